@@ -1,0 +1,1 @@
+"""Grades mathematical homework in Jupyter notebooks, proofs included, on nbgrader."""

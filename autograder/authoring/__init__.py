@@ -1,0 +1,1 @@
+"""The instructor's side: a new course, a release and its checks."""

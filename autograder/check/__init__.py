@@ -1,0 +1,1 @@
+"""What instructors and students call in a notebook."""

@@ -1,0 +1,1 @@
+"""Refutes, and never accepts."""

@@ -1,0 +1,1 @@
+"""A course's folders, config and released assignments."""

@@ -1,0 +1,1 @@
+"""nbgrader's gradebook, and our records in it."""

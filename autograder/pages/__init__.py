@@ -1,0 +1,1 @@
+"""Review, feedback and report pages."""

@@ -1,0 +1,1 @@
+"""Walks a proof and gives credit."""

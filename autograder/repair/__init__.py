@@ -1,0 +1,1 @@
+"""Fits what a student sent into the instructor's frame."""

@@ -1,0 +1,1 @@
+"""Frozen data that crosses layers. All of it turns into JSON with msgspec."""

@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class UserError(Exception):
+    """Bad input or a bad state. The message names the cause and the mend, and is shown with no traceback."""

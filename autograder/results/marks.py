@@ -1,0 +1,68 @@
+"""What grading finds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from autograder.results.proofs import ProofReport
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One check's finding. `reason`, `hint` and `explanation` are for the student, and hold no key or hidden input."""
+
+    share: float  # Earned for certain, from 0 to 1.
+    reason: str = ""
+    hint: str = ""
+    explanation: str = ""
+    review: str = ""  # Why a person must decide.
+    answer: str = ""  # The answer as it was read, to group identical ones.
+    secret: str = ""  # The key or the failing hidden input: for graders, and for students only when revealed.
+    proof: ProofReport | None = None
+
+
+@dataclass(frozen=True)
+class CellResult:
+    """What the machine found for one cell that carries points."""
+
+    notebook: str
+    grade_id: str
+    max_points: float
+    points: float  # Earned for certain.
+    review: str = ""  # Why a person must decide.
+    by_hand: bool = False
+    answer: str = ""  # The text of the student's answer cells for this question.
+    marks: tuple[Mark, ...] = ()
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class SubmissionResult:
+    student: str
+    cells: tuple[CellResult, ...]  # Empty when nothing could be graded.
+    held: tuple[str, ...] = ()  # Why a person must look at the whole submission.
+    repairs: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()  # PDFs, relative to the submission's folder.
+
+
+class Status(StrEnum):
+    GRADED = "graded"  # The only final one.
+    REVIEW = "review"  # Something waits for a person.
+    UNGRADED = "ungraded"  # Handed in, and not graded as it now stands.
+    MISSING = "missing"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one student stands, with hand marks, rulings and lateness counted."""
+
+    student: str
+    status: Status
+    score: float | None
+    max_score: float
+    review: tuple[str, ...]
+    cells: dict[str, float | None]
+    late_penalty: float = 0.0
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""

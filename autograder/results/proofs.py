@@ -1,0 +1,60 @@
+"""What the proof checker says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNDEFINED = "undefined"
+    LEAP = "leap"
+    UNVERIFIED = "unverified"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Allowed values for which a claim fails, as plain text."""
+
+    values: tuple[tuple[str, str], ...]
+    left: str = ""
+    right: str = ""
+    undefined: str = ""  # What has no value, such as "log(0)". Then the sides are empty.
+
+    def __str__(self) -> str:
+        outcome = (
+            f"{self.undefined} has no value"
+            if self.undefined
+            else f"the left side is {self.left} and the right side is {self.right}"
+        )
+        values = ", ".join(f"{name} = {value}" for name, value in self.values)
+        return f"With {values}, {outcome}." if values else f"Here {outcome}."
+
+
+@dataclass(frozen=True)
+class Step:
+    line: int
+    verdict: Verdict
+    latex: str  # The step as it was read; for an unreadable one, the text as it was typed.
+    message: str = ""
+    counterexample: Counterexample | None = None
+    key: str = ""  # The same for the same claim however it is spelled: a person's ruling hangs on it.
+    column: int | None = None  # Where reading failed, counted from 1.
+
+
+@dataclass(frozen=True)
+class ProofReport:
+    problem: str
+    credit: float  # The share earned for certain.
+    review: bool  # A person's decision could raise it.
+    steps: tuple[Step, ...]
+    summary: str
+
+
+@dataclass(frozen=True)
+class FormulaReport:
+    verdict: Verdict  # Of "the answer equals the key". LEAP: equal, but not in the required form.
+    latex: str
+    message: str = ""  # Never shows the key.
+    counterexample: Counterexample | None = None  # Its left side is the answer's value, its right side the key's.

@@ -1,0 +1,1 @@
+"""The student's side: check a notebook, and hand it in."""

@@ -1,0 +1,1 @@
+"""Mathematics as frozen, unevaluated trees."""
