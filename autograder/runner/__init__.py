@@ -1,1 +1,5 @@
-"""Runs cells in a confined IPython."""
+"""Runs notebooks in confined forks of a warm IPython."""
+
+from autograder.runner.jobs import Cell, Files, Job, Lesson, Limit, Outcome, Output, Result, Role
+
+__all__ = ["Cell", "Files", "Job", "Lesson", "Limit", "Outcome", "Output", "Result", "Role"]

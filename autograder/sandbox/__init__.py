@@ -1,1 +1,5 @@
-"""Confines a process."""
+"""Confines a process: files, network, signals and resources."""
+
+from autograder.sandbox.policy import Access, Isolation, Limits
+
+__all__ = ["Access", "Isolation", "Limits"]

@@ -1,0 +1,33 @@
+"""What confined code may use."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+MIB = 2**20
+
+
+class Isolation(StrEnum):
+    FULL = "full"  # Landlock and seccomp, or a refusal.
+    CONTAINER = "container"  # As root: an unprivileged user and file modes, with whatever else the kernel offers.
+    UNCONFINED = "unconfined"  # The limits alone.
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float = 30.0  # Time spent waiting for a core is not counted.
+    memory_mib: int = 4096
+    processes: int = 128  # Threads included.
+    output_mib: int = 8  # For each cell. Further output is dropped, and costs no marks.
+    disk_mib: int = 2048  # On top of the files that the folder starts with.
+    file_mib: int = 1024
+
+
+@dataclass(frozen=True)
+class Access:
+    """What is allowed besides the work folder and the Python installation. Paths are absolute."""
+
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    network: bool = False
+    closed_ports: tuple[int, ...] = ()  # TCP ports that stay unreachable when the network is allowed.
+    private: tuple[str, ...] = ()  # Closed even inside an allowed folder: the course, the exchange, the gradebook.
