@@ -18,6 +18,7 @@ class Mark:
     answer: str = ""  # The answer as it was read, to group identical ones.
     secret: str = ""  # The key or the failing hidden input: for graders, and for students only when revealed.
     proof: ProofReport | None = None
+    weight: float = 1.0  # Its part of the cell's points, against the cell's other marks. 0 for an optional check.
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class CellResult:
     answer: str = ""  # The text of the student's answer cells for this question.
     marks: tuple[Mark, ...] = ()
     seconds: float = 0.0
+    # With `marks`, the evidence from which `points` and `review` follow, for any `max_points`.
+    returned: float | None = None  # The points that a classic test's last expression gave.
+    model_returned: float | None = None  # The same, for the model solution.
+    model_fault: str = ""  # Why the test cannot be trusted for anyone.
+    fault: str = ""  # Why a person must decide, whatever the marks say.
+    doubt: str = ""  # Why a person must decide, unless the marks are full.
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class SubmissionResult:
     held: tuple[str, ...] = ()  # Why a person must look at the whole submission.
     repairs: tuple[str, ...] = ()
     attachments: tuple[str, ...] = ()  # PDFs, relative to the submission's folder.
+    unanswered: tuple[tuple[str, str], ...] = ()  # Notebook and grade id of each answer cell left as released.
+    basis: str = ""  # Stands for all that the run depended on. Empty after a fault of ours, so that it is run again.
 
 
 class Status(StrEnum):
