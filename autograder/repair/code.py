@@ -1,0 +1,109 @@
+"""What a cell's text defines and uses. It is parsed, never run."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+
+_MAX_PARSED = 100_000  # Characters. A syntax tree is a hundred times the size of its text.
+_IPYTHON_LINE = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:(?:async +)?def +(\w+)|class +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
+_COLAB = re.compile(
+    r"^([ \t]*)((?:from|import) +google\.colab\b.*|drive\.mount\(.*\)|(?:\w+ *= *)?files\.(?:up|down)load\(.*\))$",
+    re.MULTILINE,
+)
+_FENCE = re.compile(r"^[ \t]*```.*\n?", re.MULTILINE)
+_HEADING = re.compile(r"\A#{1,6} ")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def squeezed(text: str) -> str:
+    """The same for texts that differ only in white space, which editors change unasked."""
+    return " ".join(text.split())
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text[:_MAX_PARSED]))
+
+
+def statements(source: str) -> list[ast.stmt] | None:
+    """The top-level statements, or None if this is not Python."""
+    if len(source) > _MAX_PARSED:
+        return None
+    # IPython's own lines are not Python. Backslashes are doubled since a bad escape would make the parser warn.
+    text = re.sub(r"\\(?![\n'\"\\])|(\\\\)", r"\\\\", _IPYTHON_LINE.sub(r"\1pass", source))
+    try:
+        return ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def defined_names(source: str) -> set[str]:
+    """The global names that a cell assigns or defines, imports apart."""
+    body = statements(source)
+    if body is None:
+        return {"".join(groups) for groups in _DEFINITION.findall(source[:_MAX_PARSED])}
+    return {name for statement in body for name in _bound(statement)}
+
+
+def _bound(statement: ast.stmt) -> Iterator[str]:
+    pending: list[ast.AST] = [statement]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, _DEFINITIONS):
+            yield node.name
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, _SCOPES):
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def has_definitions(source: str) -> bool:
+    """Whether it imports something, or defines a function or a class."""
+    return any(_is_definition(statement) for statement in statements(source) or ())
+
+
+def _is_definition(statement: ast.stmt) -> bool:
+    return isinstance(statement, (*_DEFINITIONS, ast.Import, ast.ImportFrom))
+
+
+def added_code(edited: str, original: str, keeping: set[str] | None = None, wanted: set[str] | None = None) -> str:
+    """The statements of `edited` that `original` lacks.
+
+    With `keeping`, only imports and definitions that leave those names alone, and whatever defines a `wanted` name.
+    """
+    known = {squeezed(text) for _, text in _spelled(original)}
+    added = [(statement, text) for statement, text in _spelled(edited) if squeezed(text) not in known]
+    if keeping is not None:
+        added = [
+            (statement, text)
+            for statement, text in added
+            if (names := set(_bound(statement))) & (wanted or set())
+            or (_is_definition(statement) and not names & keeping)
+        ]
+    return "\n".join(dict.fromkeys(text for _, text in added))
+
+
+def _spelled(source: str) -> Iterator[tuple[ast.stmt, str]]:
+    lines = source.split("\n")
+    for statement in statements(source) or ():
+        first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+        yield statement, "\n".join(lines[first - 1 : statement.end_lineno])
+
+
+def without_colab(source: str) -> str:
+    """Colab's own lines would fail here, and take the rest of their cell with them."""
+    return _COLAB.sub(r"\1pass  # \2", source) if "google.colab" in source else source
+
+
+def as_code(text: str) -> str:
+    """The code in a cell that was turned into Markdown or typed as such."""
+    text = textwrap.dedent(_FENCE.sub("", text))
+    # Pressing a digit key makes a heading of the cell's first line.
+    plain = _HEADING.sub("", text)
+    return plain if statements(plain) is not None and defined_names(plain) > _names_if_python(text) else text
+
+
+def _names_if_python(text: str) -> set[str]:
+    return set() if statements(text) is None else defined_names(text)

@@ -1,0 +1,329 @@
+"""Puts a student's answers and extra cells into the instructor's notebook."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from autograder.course import FrameCell, Kind
+from autograder.repair import code
+from autograder.repair.matching import Matching
+from autograder.repair.outline import Outline, magic_of
+from autograder.repair.reading import StudentCell
+
+
+@dataclass(frozen=True)
+class Placed:
+    """One cell of the repaired notebook."""
+
+    frame: FrameCell | None  # None for a cell that the student added.
+    cell_type: str
+    source: str
+    outputs: list[dict[str, Any]] = field(default_factory=list)  # As the student saved them.
+    attachments: dict[str, Any] = field(default_factory=dict)
+    blank: bool = False  # An answer cell with no answer.
+    doubt: str = ""  # Why the student may have meant another answer than this one.
+
+
+@dataclass(frozen=True)
+class Fitted:
+    name: str
+    cells: tuple[Placed, ...]
+    repairs: tuple[str, ...]
+    reordered: bool  # The student's code runs in another order here than it did for them.
+
+    @property
+    def answers(self) -> dict[str, str]:
+        return {c.frame.grade_id: c.source for c in self.cells if c.frame and c.frame.is_answer and not c.blank}
+
+
+def fit(outline: Outline, cells: Sequence[StudentCell], matching: Matching) -> Fitted:
+    return _Fitting(outline, cells, matching).result()
+
+
+class _Fitting:
+    def __init__(self, outline: Outline, cells: Sequence[StudentCell], matching: Matching) -> None:
+        self._outline = outline
+        self._cells = cells
+        self._matching = matching
+        self._repairs: list[str] = []
+        self._doubts: dict[int, str] = {}
+        # The student's own cells by position, and the index of the instructor's cell that each goes in front of.
+        self._extras: dict[int, StudentCell] = {}
+        self._slots: dict[int, int] = {}
+        self._answers = {
+            index: cells[position]
+            for index, position in matching.position.items()
+            if outline.cells[index].is_answer and not outline.is_blank(index, cells[position].source)
+        }
+
+    def result(self) -> Fitted:
+        self._note_structure()
+        self._gather_extras()
+        for index, position in self._matching.position.items():
+            if (
+                not self._outline.cells[index].is_answer
+                and self._matching.texts[position] != self._outline.texts[index]
+            ):
+                self._salvage(index, position)
+        # Every answer gets its chance at the strong evidence before any falls back on the weak.
+        for adopt in (self._adopt_by_name, self._adopt_by_place, self._adopt_copy):
+            for index in self._outline.answers:
+                if index not in self._answers:
+                    adopt(index)
+        for index in self._answers:
+            self._weigh_rivals(index)
+
+        extras: dict[int, list[Placed]] = defaultdict(list)
+        for position, cell in sorted(self._extras.items()):
+            extras[self._slots[position]].append(Placed(None, cell.kind, cell.source, cell.outputs, cell.attachments))
+        placed: list[Placed] = []
+        for index, frame in enumerate(self._outline.cells):
+            placed += extras[index]
+            placed += self._answer(index) if frame.is_answer else [self._given(index)]
+        placed += extras[len(self._outline.cells)]
+        placed = [self._off_colab(cell) for cell in placed]
+        order = [index for _, index in sorted(self._matching.index.items()) if index in self._outline.wanted]
+        return Fitted(self._outline.notebook.name, tuple(placed), tuple(self._repairs), order != sorted(order))
+
+    def _off_colab(self, cell: Placed) -> Placed:
+        is_own_code = cell.cell_type == "code" and (cell.frame is None or cell.frame.is_answer)
+        if not is_own_code or (source := code.without_colab(cell.source)) == cell.source:
+            return cell
+        self._repairs.append("Lines that work only on Colab were skipped.")
+        return replace(cell, source=source)
+
+    def _note(self, index: int, what: str) -> None:
+        self._repairs.append(f"{self._outline.label(index)} {what}.")
+
+    def _doubt(self, index: int, what: str) -> None:
+        self._note(index, what)
+        self._doubts[index] = self._repairs[-1]
+
+    def _note_structure(self) -> None:
+        outline, matching = self._outline, self._matching
+        labelled = outline.by_grade_id.values()
+        found = [index for index in labelled if index in matching.position]
+        if any(self._cells[matching.position[index]].grade_id != outline.cells[index].grade_id for index in found):
+            self._repairs.append("Cells had lost their metadata, and were recognised by their text and place.")
+        order = [index for _, index in sorted(matching.index.items())]
+        if order != sorted(order):
+            self._repairs.append("Cells had been moved, and were put back in order.")
+        for index in labelled:
+            if index not in matching.position:
+                self._note(index, "was missing, and was put back")
+            elif index in matching.copies:
+                self._note(index, f"was there {len(matching.copies[index])} times")
+
+    def _gather_extras(self) -> None:
+        matching, end = self._matching, len(self._outline.cells)
+        for start in (-1, *matching.index):
+            run = matching.loose_from(start, 1)
+            if not run:
+                continue
+            # Where the neighbours were moved apart, the earlier place keeps the cells ahead of what may need them.
+            slot = min(matching.index.get(start, -1) + 1, matching.index.get(run[-1] + 1, end))
+            for position in run:
+                if self._is_own(position):
+                    self._extras[position], self._slots[position] = self._cells[position], slot
+
+    def _is_own(self, position: int) -> bool:
+        """False for empty cells, unchanged copies of stubs, tests and prose, and tests that were since withdrawn."""
+        cell, text = self._cells[position], self._matching.texts[position]
+        index = self._outline.by_grade_id.get(cell.grade_id)
+        if index is None and cell.was_test:
+            return any(code.defined_names(cell.source) & wanted for wanted in self._outline.wanted.values())
+        if cell.kind != "code" and text in self._outline.by_text:
+            return False
+        return bool(text) and text not in self._outline.stubs and (index is None or text != self._outline.texts[index])
+
+    def _salvage(self, index: int, position: int) -> None:
+        """Keeps what the student added to one of the instructor's cells, as a cell of their own beside it."""
+        frame, cell, outline = self._outline.cells[index], self._cells[position], self._outline
+        if frame.cell_type != "code":
+            known = {code.squeezed(line) for line in frame.released.split("\n")}
+            lines = [line for line in cell.source.split("\n") if code.squeezed(line) not in known]
+            # Text in place of the instructor's is more likely an earlier release's than the student's.
+            added = "\n".join(lines).strip() if known <= {"", *map(code.squeezed, cell.source.split("\n"))} else ""
+        elif frame.kind is Kind.PLAIN:
+            added = code.added_code(cell.source, frame.released)
+        else:
+            unanswered = {name for i, names in outline.wanted.items() if i not in self._answers for name in names}
+            answered = {name for names in outline.wanted.values() for name in names}
+            added = code.added_code(
+                cell.source, frame.released, outline.given_names | answered, unanswered - outline.given_names
+            )
+        self._note(index, "differed from the released one, and was restored" + ("; additions were kept" * bool(added)))
+        if added:
+            self._extras[position] = StudentCell(frame.cell_type, added, attachments=cell.attachments)
+            self._slots[position] = index if frame.kind is Kind.TEST else index + 1
+
+    def _adopt_by_name(self, index: int) -> None:
+        """Finds the answer in an extra cell that has its `%%` line, or that defines what it should."""
+        if index in self._outline.magics:
+            if found := self._with_magic(index):
+                self._adopt(index, found[-1:])
+            return
+        wanted = self._outline.wanted.get(index)
+        if not wanted:
+            return
+        found = [p for p, cell in sorted(self._extras.items()) if wanted & code.defined_names(self._code(cell))]
+        found = [p for p in found if self._extras[p].kind == "code"] or [
+            p for p in found if code.statements(self._code(self._extras[p])) is not None
+        ]
+        cells = self._outline.cells
+        test = next((i for i in range(index, len(cells)) if cells[i].kind is Kind.TEST), len(cells))
+        previous = max((i for i in self._outline.answers if i < index), default=-1)
+        following = min((i for i in self._outline.answers if i > test), default=len(cells))
+        # Variables are reused from question to question, so from far away only a function or class is the answer.
+        found = [p for p in found if previous < self._slots[p] <= following or self._is_definition(p)]
+        if in_time := [p for p in found if self._slots[p] <= test]:
+            chosen = max(in_time, key=lambda p: (self._slots[p], p))
+        elif found:
+            chosen = found[0]
+        else:
+            return
+        slot = self._slots[chosen]
+        for position in self._extras:  # What led up to it must still run first.
+            if (
+                position < chosen
+                and index < self._slots[position] <= slot
+                and self._slots[position] in (slot, index + 1)
+            ):
+                self._slots[position] = index
+        self._adopt(index, [chosen])
+        if len(found) > len(in_time) and len(found) > 1:
+            self._doubt(index, "has another version further down")
+
+    def _is_definition(self, position: int) -> bool:
+        return code.has_definitions(self._code(self._extras[position]))
+
+    def _adopt_by_place(self, index: int) -> None:
+        """Takes the cells beside an empty answer cell for the answer."""
+        outline, matching = self._outline, self._matching
+        is_code = index in outline.wanted
+        if index in matching.position:
+            if is_code and not outline.is_by_hand(index):
+                return  # Code beside it runs where it is.
+            position = matching.position[index]
+            near = matching.loose_from(position, 1)
+            before = matching.loose_from(position, -1)
+            above = position - len(before) - 1
+            if matching.index.get(above) not in outline.answers:
+                near = [above, *before, *near]
+        else:
+            near = [matching.position.get(index - 1, -1), *matching.gap(index)]
+        near = [p for p in near if p in self._extras and not magic_of(self._extras[p].source)]
+        as_code = [p for p in near if self._extras[p].kind == "code"]
+        if is_code:
+            near = [p for p in as_code if p not in matching.index][-1:] or (near if outline.is_by_hand(index) else [])
+        else:
+            near = [p for p in near if p not in as_code or not (p in matching.index or self._is_definition(p))]
+        if near:
+            self._adopt(index, near)
+            if not outline.is_by_hand(index) and not is_code:
+                self._doubts[index] = self._repairs[-1]
+
+    def _adopt_copy(self, index: int) -> None:
+        if copies := [p for p in self._matching.copies.get(index, ()) if p in self._extras]:
+            self._adopt(index, copies[-1:])
+
+    def _adopt(self, index: int, positions: list[int]) -> None:
+        self._answers[index] = self._joined([self._extras[position] for position in positions])
+        for position in positions:
+            cell = self._extras[position]
+            # Code that is taken for a written answer may also set names that later cells need.
+            if index in self._outline.wanted or cell.kind != "code" or not code.defined_names(cell.source):
+                del self._extras[position]
+        self._note(index, "was found in another cell")
+
+    def _with_magic(self, index: int) -> list[int]:
+        return [p for p, cell in sorted(self._extras.items()) if magic_of(cell.source) == self._outline.magics[index]]
+
+    def _weigh_rivals(self, index: int) -> None:
+        """Joins the halves of a written answer that was split, and notes the other versions of any answer."""
+        outline, answer = self._outline, self._answers[index]
+        copies = [p for p in self._matching.copies.get(index, ()) if p in self._extras]
+        own = self._matching.position.get(index, -1)
+        if index in outline.wanted:
+            names = code.defined_names(answer.source)
+            rivals = [p for p in copies if names & code.defined_names(self._extras[p].source)]
+        elif outline.is_by_hand(index):
+            self._join(index, own, copies)
+            return
+        elif index in outline.magics:
+            self._join(index, own, [p for p in copies if p > own and not magic_of(self._extras[p].source)])
+            rivals = self._with_magic(index)
+            if magic_of(answer.source) not in (None, outline.magics[index]):
+                self._doubt(index, "had the %% line of another question")
+        else:
+            rivals = copies
+        if any(code.squeezed(self._extras[p].source) != code.squeezed(answer.source) for p in rivals):
+            self._doubt(index, "has several versions that differ")
+
+    def _join(self, index: int, own: int, others: list[int]) -> None:
+        parts = {own: self._answers[index]} | {position: self._extras.pop(position) for position in others}
+        self._answers[index] = self._joined([cell for _, cell in sorted(parts.items())])
+
+    @staticmethod
+    def _joined(cells: list[StudentCell]) -> StudentCell:
+        parting = "\n" if cells[0].kind == "code" else "\n\n"
+        return replace(
+            cells[0],
+            source=parting.join(dict.fromkeys(cell.source for cell in cells)),
+            attachments={name: data for cell in cells for name, data in cell.attachments.items()},
+        )
+
+    @staticmethod
+    def _code(cell: StudentCell) -> str:
+        return cell.source if cell.kind == "code" else code.as_code(cell.source)
+
+    def _given(self, index: int) -> Placed:
+        frame = self._outline.cells[index]
+        position = self._matching.position.get(index)
+        outputs = [] if position is None else self._cells[position].outputs
+        return Placed(frame, frame.cell_type, frame.source, outputs, frame.attachments)
+
+    def _answer(self, index: int) -> list[Placed]:
+        frame, outline = self._outline.cells[index], self._outline
+        own = self._cells[self._matching.position[index]] if index in self._matching.position else None
+        if index not in self._answers:
+            source = own.source if own and index in outline.wanted and own.kind == "code" else frame.released
+            return [Placed(frame, frame.cell_type, source, attachments=frame.attachments, blank=True)]
+        cell = self._answers[index]
+        source = cell.source
+        if cell.kind != frame.cell_type:
+            self._note(index, f"was a {cell.kind} cell, and was made a {frame.cell_type} cell again")
+        if index in outline.magics:
+            source = self._under_magic(index, source)
+        elif index in outline.wanted:
+            source = self._code(cell)
+        placed = [
+            Placed(frame, frame.cell_type, source, cell.outputs, cell.attachments, False, self._doubts.get(index, ""))
+        ]
+        # A stub that was left as it is may hold imports and helpers, on which an answer beside it relies.
+        if own and index in outline.wanted and outline.is_blank(index, own.source):
+            scaffolding = code.added_code(
+                frame.released,
+                source,
+                code.defined_names(source),
+                code.defined_names(frame.released) - code.defined_names(source),
+            )
+            if scaffolding:
+                placed.insert(0, Placed(None, "code", scaffolding))
+        return placed
+
+    def _under_magic(self, index: int, source: str) -> str:
+        """The answer under the `%%` line that the instructor wrote, whatever became of the student's."""
+        header = self._outline.cells[index].released.strip().partition("\n")[0]
+        lines = source.split("\n")
+        if lines[0].split() == header.split():
+            return source
+        self._note(index, "had lost its first line, which was put back")
+        body = [line for line in lines if not line.lstrip().startswith("```")]
+        for number, line in enumerate(body):
+            if magic_of(line.lstrip("# ")):
+                # Words after the instructor's are an answer that was typed on the same line.
+                body[number : number + 1] = filter(None, [" ".join(line.lstrip("# ").split()[len(header.split()) :])])
+                break
+        return "\n".join([header, *body])
