@@ -1,1 +1,18 @@
-"""Walks a proof and gives credit."""
+"""Walks a proof and gives credit. Names load on first use, so that showing a report does not load the prover."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from autograder.proof.display import mathml, proof_html, proof_text
+    from autograder.proof.numbers import constant
+    from autograder.proof.problems import ProblemSet
+
+__all__ = ["ProblemSet", "constant", "mathml", "proof_html", "proof_text"]
+_MODULE_OF = {"ProblemSet": "problems", "constant": "numbers"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module(f"autograder.proof.{_MODULE_OF.get(name, 'display')}"), name)

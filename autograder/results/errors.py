@@ -3,3 +3,7 @@
 
 class UserError(Exception):
     """Bad input or a bad state. The message names the cause and the mend, and is shown with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return [str(self)]

@@ -83,6 +83,21 @@ def substitute(term: Term, values: Mapping[Var, Term]) -> Term:
     return map_children(term, lambda child: substitute(child, values))
 
 
+def unfolded(term: App) -> Term:
+    """One step of a defined symbol's meaning."""
+    assert term.symbol.definition is not None
+    return substitute(term.symbol.definition, dict(zip(term.symbol.params, term.args, strict=True)))
+
+
+def addends(term: Term) -> list[Term]:
+    match term:
+        case Add(terms):
+            return [part for inner in terms for part in addends(inner)]
+        case Neg(arg):
+            return [Neg(part) for part in addends(arg)]
+    return [term]
+
+
 def element_domain(term: Term) -> Finite | None:
     """The finite set that `term` is an element of, if it is one."""
     if isinstance(term, Var) and isinstance(term.domain, Finite):

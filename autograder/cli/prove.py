@@ -1,0 +1,34 @@
+"""`autograder prove`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("prove")
+@click.argument("problem")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line for each file.")
+def prove_command(problem: str, files: tuple[str, ...], as_json: bool) -> None:
+    """Check proofs of PROBLEM that are kept in text files.
+
+    The problem is looked for in source/, or, where there is none, in the notebooks of this folder. The exit status is
+    1 unless every proof is complete.
+    """
+    import msgspec
+
+    from autograder.proof import proof_text
+    from autograder.proof.notebooks import problem_in
+
+    source = Path("source")
+    notebooks = source.glob("*/*.ipynb") if source.is_dir() else Path().glob("*.ipynb")
+    book = problem_in(sorted(notebooks), problem, with_models=source.is_dir())
+    complete = True
+    for file in files:
+        report = book.check(problem, Path(file).read_text(encoding="utf-8-sig", errors="replace"))
+        complete &= report.credit == 1
+        if as_json:
+            click.echo(msgspec.json.encode({"file": file, **msgspec.to_builtins(report)}))
+        else:
+            click.echo(f"{file}\n{proof_text(report)}\n")
+    raise SystemExit(not complete)

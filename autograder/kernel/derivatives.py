@@ -1,0 +1,80 @@
+"""Derivatives of normal forms."""
+
+import math
+
+from autograder.kernel.effort import Undecided
+from autograder.kernel.functions import reciprocal
+from autograder.kernel.polynomials import ONE, ZERO, Atom, Poly, atom, of, opened, product, same, total
+from autograder.kernel.scope import Scope, Sign
+from autograder.kernel.signs import base_of, sign
+from autograder.kernel.sums import summed
+from autograder.terms.nodes import Finite, Interval
+
+
+def derivative(scope: Scope, poly: Poly, by: Poly) -> Poly:
+    var = by.lone_atom
+    if var is None or not _moves_freely(scope, var):
+        raise Undecided("the variable of this derivative is tied down by a condition")
+    return _differentiate(scope, poly, var)
+
+
+def _moves_freely(scope: Scope, var: Atom) -> bool:
+    """A normal form holds only where the hypotheses do, and a derivative needs a whole neighbourhood."""
+    if var.kind == "app":
+        symbol = var.head
+        indexed = all(arg.lone_atom and isinstance(arg.atoms[0].domain, Finite) for arg in var.args)
+        if symbol.mass or symbol.choices or symbol.element_of or symbol.trait or not indexed:
+            return False
+    elif var.kind != "var" or not isinstance(var.domain, Interval):
+        return False
+    theory = scope.theory
+    ties = [part.arg for part, holds in scope.conditions.items() if holds == (part.head in ("=", "same"))]
+    if var.kind == "app":
+        ties += [poly for fact in theory.facts if fact.relation != ">" for poly in (fact.poly, fact.guard)]
+        ties += [of(part) - value for part, value in theory.rules]
+        ties += [limit for limits in theory.limits.values() for limit in limits if limit]
+    return not any(_depends(part, var) for tie in ties for part in tie.atoms)
+
+
+def _depends(part: Atom, var: Atom) -> bool:
+    if var.kind == "var":
+        return var in part.free
+    return part.head == var.head or any(_depends(inner, var) for arg in part.args for inner in arg.atoms)
+
+
+def _differentiate(scope: Scope, poly: Poly, var: Atom) -> Poly:
+    terms = []
+    for monomial, value in poly:
+        for part, times in monomial:
+            if not _depends(part, var):
+                continue
+            smooth: Sign = Sign.POSITIVE if times.denominator > 1 else Sign.NONZERO
+            if (times.denominator > 1 or times < 0) and sign(scope, base_of(part)) not in smooth:
+                raise Undecided("this derivative is not known to exist everywhere")
+            terms.append((product((*monomial, (part, -1))) * _of_atom(scope, part, var)).scaled(value * times))
+    return total(terms)
+
+
+def _of_atom(scope: Scope, part: Atom, var: Atom) -> Poly:
+    if part == var:
+        return ONE
+    if part.kind == "app" and part.head == var.head:
+        return math.prod(map(same, part.args, var.args), start=ONE)
+    if part.is_sum and all(isinstance(bound.domain, Finite) for bound in part.bound):
+        names, body = opened(part, (*scope.variables, *var.free))
+        return summed(scope, names, _differentiate(scope, body, var))
+    outer = ZERO
+    match part.kind, part.head:
+        case "group", _:
+            outer = ONE
+        case "exp", _:
+            outer = of(part)
+        case "log", _:
+            outer = reciprocal(scope, part.arg)
+        case "call", "sin":
+            outer = of(atom("call", "cos", part.args))
+        case "call", "cos":
+            outer = -of(atom("call", "sin", part.args))
+    if not outer:
+        raise Undecided("this derivative is not known to exist everywhere")
+    return outer * _differentiate(scope, part.arg, var)

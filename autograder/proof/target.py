@@ -1,0 +1,173 @@
+"""One thing to be shown: whether a step leaps to it, whether the steps reach it, and how near they come."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from autograder.kernel import Clarity, Evidence, Outline, Prover, Undecided
+from autograder.proof.work import Events, Size, Workload, done_by, is_definition
+from autograder.terms import nodes as n
+from autograder.terms.statements import Claim, Derive
+from autograder.terms.walk import children, free_vars, is_continuous, unfolded
+
+SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
+LARGE_SHARE = 0.8
+MOST_DEFINITIONS = 0.5
+_BOOKKEEPING = ("linear", "nested")
+_ROUNDING = 1e-3
+
+SKIPS_WORK = "This is true, but it is the work that the problem asks for. Show it in smaller steps."
+HIDES_ARGUMENT = "This is true, but it is what the problem asks you to show. Write out the inequality that gives it."
+
+
+def is_inequality(claim: Claim) -> bool:
+    return isinstance(claim.statement, n.Compare) and claim.statement.op in ("<", "<=", ">", ">=")
+
+
+def sides(claim: Claim) -> list[n.Term]:
+    return list(children(claim.statement)) if isinstance(claim.statement, n.Compare) else []
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The most work in one step, and the most of the goal's definitions that a step doing all the work may open."""
+
+    work: float = 0.0
+    definitions: float = 0.0
+
+    def widened(self, size: Size) -> "Pace":
+        opened = size.definitions if size.share > LARGE_SHARE else 0.0
+        return Pace(max(self.work, size.work), max(self.definitions, opened))
+
+
+class Target:
+    def __init__(
+        self, prover: Prover, goal: Claim | Derive, pace: Pace | None, given: Sequence[Claim], granted: Sequence[Claim]
+    ) -> None:
+        """With no `pace`, no step is too large: that is how a model proof is measured."""
+        self.prover, self.goal, self.pace, self.given = prover, goal, pace, given
+        self.claim = goal if isinstance(goal, Claim) else Claim(n.Compare("=", goal.term, n.ZERO))
+        self.outline = self._outline()
+        self.load = Workload(self.done_by(self.claim), sides(self.claim))
+        self.granted = frozenset().union(*map(self.done_by, granted))
+        self.covered: Events = frozenset()
+        self.largest = Pace()
+
+    def _outline(self) -> Outline:
+        """The most forgiving one in which the goal still says something."""
+        for unfolds, multiplies in ((True, True), (True, False), (False, False)):
+            outline = Outline(self.prover.is_positive, unfolds=unfolds, multiplies=multiplies)
+            if not outline.follows(self.claim, []):
+                break
+        return outline
+
+    def done_by(self, claim: Claim) -> Events:
+        return done_by(self.prover, self.outline, claim)
+
+    def leap(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> str:
+        """Why a true step does too much, if it does."""
+        if self.outline.follows(claim, earlier):
+            return ""
+        if is_inequality(self.claim):
+            return HIDES_ARGUMENT if is_inequality(claim) and self._hides(claim, evidence, earlier) else ""
+        size = self.load.size(self.done_by(claim) - self.covered - self.granted)
+        self.largest = self.largest.widened(size)
+        if self.pace is None:
+            return ""
+        if size.work > max(self.pace.work, SMALL_STEP, LARGE_SHARE * self.load.total) + _ROUNDING:
+            return SKIPS_WORK
+        opens_all = size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING
+        if size.share > LARGE_SHARE and opens_all:
+            return SKIPS_WORK
+        untouched = not (self.covered | self.granted) & self.load.work
+        return SKIPS_WORK if untouched and size.share > LARGE_SHARE and self.is_goal(claim) else ""
+
+    def _hides(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> bool:
+        if evidence.clarity == Clarity.HIDDEN:
+            return self.settles(claim)
+        if not self.is_goal(claim):
+            return False
+        if evidence.clarity == Clarity.HINTED:
+            return True
+        if any(free_vars(used.statement) for used in evidence.used) or self.outline.follows(claim, list(evidence.used)):
+            return False
+        # The goal from a cited fact: the algebra that links the two is part of the work too.
+        linking = self.done_by(claim)
+        for used in evidence.used.intersection(earlier):
+            linking ^= self.done_by(used)
+        ideas = [event for event in linking - self.covered - self.granted if not is_definition(event)]
+        return bool(evidence.used.intersection(earlier)) and any(Workload.weight([event]) >= 1 for event in ideas)
+
+    def is_goal(self, claim: Claim) -> bool:
+        """The goal as it stands, or with definitions opened and terms moved."""
+        return self.result([claim], bridged=False) is not None
+
+    def settles(self, claim: Claim) -> bool:
+        """Whether nothing but algebra lies between this inequality and the goal."""
+        if free_vars(claim.statement) and not free_vars(self.claim.statement):
+            return False
+        with suppress(Undecided):
+            if self.is_goal(claim):
+                return True
+            tools = self.prover.premise_tools([claim])
+            found = self.prover.search(self.claim, tools, elementary=False)
+            return bool(found and found.used)
+        return False
+
+    def record(self, claim: Claim) -> None:
+        """Count a sound step's work as done. Copying out what was given is not work."""
+        if is_inequality(claim):
+            return
+        events = self.done_by(claim)
+        if not any(events <= given for given in self._givens) and not all(map(is_definition, events)):
+            self.covered |= events
+
+    @cached_property
+    def _givens(self) -> list[Events]:
+        return [self.done_by(claim) for claim in self.given if not is_inequality(claim)]
+
+    def result(self, claims: Sequence[Claim], *, bridged: bool = True) -> Claim | None:
+        """The goal, or the derived formula, if these claims lead to it."""
+        terms = list(dict.fromkeys(side for claim in claims if not claim.where for side in sides(claim)))
+        goals = [self.claim]
+        if isinstance(self.goal, Derive):
+            closed = [term for term in terms if is_closed(term, self.goal.allowed)]
+            goals = [Claim(n.Compare("=", self.goal.term, term)) for term in reversed(closed)]
+        found = next((goal for goal in goals if self.outline.follows(goal, claims)), None)
+        if found is None and bridged and goals and (bridges := self._bridges(terms)):
+            found = next((goal for goal in goals if self.outline.follows(goal, [*claims, *bridges])), None)
+        return found
+
+    def _bridges(self, terms: list[n.Term]) -> list[Claim]:
+        """Terms that a reader takes for the same: they differ only in how their sums are arranged."""
+        alike: dict[object, list[n.Term]] = {}
+        for term in dict.fromkeys((*sides(self.claim), *terms)):
+            with suppress(Undecided):
+                forms, events = self.prover.work(term)
+                work = frozenset(event for event in events if not is_definition(event) and event[0] not in _BOOKKEEPING)
+                alike.setdefault((forms, work), []).append(term)
+        if any(set(sides(self.claim)) <= set(group) for group in alike.values()):
+            return []
+        return [Claim(n.Compare("=", *pair)) for group in alike.values() for pair in combinations(group, 2)]
+
+
+def is_closed(term: n.Term, allowed: Iterable[n.Symbol] | None) -> bool:
+    """No integral, expectation, derivative or problem's definition, and no unknown but those allowed."""
+
+    def closed(part: n.Term) -> bool:
+        match part:
+            case n.App(symbol) if allowed is not None and symbol in allowed:
+                pass
+            case n.App(symbol) if symbol.by_student:
+                return closed(unfolded(part))
+            case n.App(symbol) if allowed is not None or symbol.definition:
+                return False
+            case n.Named("H" | "KL" | "I" | "E" | "Var" | "Cov") | n.Deriv():
+                return False
+            case n.Big(var=var) if is_continuous(var):
+                return False
+        return all(map(closed, children(part)))
+
+    return closed(term)

@@ -1,0 +1,96 @@
+"""How much of a goal's work a step does.
+
+Bringing a term to normal form takes certain uses of rules. Those that only one side of a step needs are what the step
+does; those that only one side of the goal needs are what the problem asks for. Padding adds to neither.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from autograder.kernel import Event, Outline, Prover, Undecided
+from autograder.terms import nodes as n
+from autograder.terms.statements import Claim
+from autograder.terms.walk import addends, subterms
+
+# An idea weighs 1, and bookkeeping less.
+_WEIGHT = {"linear": 0.3, "collect": 0.2, "cancel": 0.3, "expand": 0.3, "count": 0.3, "mass": 0.5, "nested": 0.5}
+_INNER_DEFINITION = 0.4
+Events = frozenset[Event]
+
+
+def is_definition(event: Event) -> bool:
+    return event[0].startswith("definition")
+
+
+def done_by(prover: Prover, outline: Outline, claim: Claim) -> Events:
+    statement = claim.statement
+    if not isinstance(statement, n.Compare):
+        return frozenset()
+    events: list[set[Event]] = [set(), set()]
+    with suppress(Undecided):
+        sides = [statement.left, statement.right]
+        for side, own in zip(_without_padding(outline, sides), events, strict=True):
+            own |= prover.work(side, claim.where)[1]
+    return frozenset(events[0] ^ events[1])
+
+
+def _without_padding(outline: Outline, sides: list[n.Term]) -> list[n.Term]:
+    """Drop terms that cancel within a side, as in `a + b - b`, which would split a leap into two halves."""
+    trimmed = []
+    for side, other in (sides, sides[::-1]):
+        left, right = outline.form(side).terms, outline.form(other).terms
+        kept = [
+            part
+            for part in addends(side)
+            if any(
+                left.get(row, 0) and not 0 < left[row] / right.get(row, math.inf) < 1
+                for row in outline.form(part).terms
+            )
+        ]
+        trimmed.append(side if len(kept) == len(addends(side)) or not kept else n.Add(tuple(kept)))
+    return trimmed
+
+
+@dataclass(frozen=True)
+class Size:
+    work: float
+    share: float  # Of the goal's work.
+    definitions: float  # The share of the goal's own definitions that it opens.
+
+
+class Workload:
+    def __init__(self, events: Events, goal: Iterable[n.Term]) -> None:
+        named = {_family(part) for term in goal for part in _surface(term)}
+        self.definitions = frozenset(event for event in events if event[0] in named)
+        self.work = events - self.definitions
+        self.total = self.weight(self.work)
+
+    @staticmethod
+    def weight(events: Iterable[Event]) -> float:
+        """A rule used again adds less than it did the first time."""
+        uses = Counter("definition" if is_definition(event) else event[0] for event in events)
+        weights = {**_WEIGHT, "definition": _INNER_DEFINITION}
+        return sum(weights.get(family, 1.0) * math.sqrt(count) for family, count in sorted(uses.items()))
+
+    def size(self, events: Events) -> Size:
+        work = self.weight(events & self.work)
+        opened = len(events & self.definitions) / len(self.definitions) if self.definitions else 0.0
+        return Size(work, work / self.total if self.total else 0.0, opened)
+
+
+def _surface(term: n.Term) -> Iterable[n.Term]:
+    """The names that a goal is written in, and those that only abbreviate others of the kind."""
+    for part in subterms(term):
+        yield part
+        if isinstance(part, n.App) and part.symbol.definition:
+            pieces = [piece.arg if isinstance(piece, n.Neg) else piece for piece in addends(part.symbol.definition)]
+            yield from (piece for piece in pieces if isinstance(piece, n.App | n.Named))
+
+
+def _family(term: n.Term) -> str:
+    if isinstance(term, n.App):
+        return f"definition {term.symbol.name}"
+    return f"definition {term.head}" if isinstance(term, n.Named) else ""
