@@ -1,1 +1,31 @@
-"""What instructors and students call in a notebook."""
+"""What instructors and students call in a notebook.
+
+The import also registers `%%number`, `%%formula`, `%%choice`, `%%choices`, `%%problem` and `%%proof`.
+"""
+
+from autograder.check.choices import choice
+from autograder.check.formulas import formula
+from autograder.check.functions import call, function
+from autograder.check.notebook import load_ipython_extension, mode, ready
+from autograder.check.numbers import number
+from autograder.check.proofs import proof
+from autograder.check.properties import is_distribution
+from autograder.check.session import running_shell
+from autograder.check.witnesses import witness
+
+__all__ = [
+    "call",
+    "choice",
+    "formula",
+    "function",
+    "is_distribution",
+    "load_ipython_extension",
+    "mode",
+    "number",
+    "proof",
+    "ready",
+    "witness",
+]
+
+if _shell := running_shell():
+    load_ipython_extension(_shell)

@@ -1,0 +1,178 @@
+"""What all checks share: the work that they look at, and the way from a finding to a mark."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from autograder.check.cells import PROMPTS, Magic, is_comment, read_magic
+from autograder.results.errors import UserError
+from autograder.results.marks import Mark
+from autograder.results.probes import Probe, Reply
+
+if TYPE_CHECKING:
+    from autograder.check.book import Book
+
+NO_ANSWER = "No answer."
+RIGHT = "Right."
+
+
+class Wrong(Exception):
+    """The answer earns nothing, for certain. The message is for the student."""
+
+
+class Undecided(Exception):
+    """A person must decide. The message is for the student too."""
+
+
+@dataclass(frozen=True)
+class TypedCell:
+    """Where the model answer is typed, and so where a student's should be. It holds no key."""
+
+    magic: Magic
+    grade_id: str = ""
+
+
+@dataclass(frozen=True)
+class Work:
+    """One student's work, as one check sees it."""
+
+    cells: Sequence[tuple[str, str]]  # The grade id and the source of each code cell.
+    replies: Sequence[Reply]
+    book: "Book"
+    rulings: Mapping[str, bool] = field(default_factory=dict)
+
+    def text(self, cell: TypedCell) -> str:
+        """What was typed: in the answer's own cell or, if that is blank, under its `%%` line elsewhere."""
+        wanted = cell.magic
+        own, elsewhere = None, []
+        for grade_id, source in self.cells:
+            magic = read_magic(source)
+            if grade_id and grade_id == cell.grade_id:
+                own = magic or replace(wanted, body=source)
+            elif magic and magic.name == wanted.name and magic.kind != "problem":
+                elsewhere.append(magic)
+        if own and _says_something(own.body):
+            if own.name != wanted.name and self._is_declared(own.name, cell):
+                raise Undecided(f"The cell for `{wanted.name}` holds an answer to `{own.name}`.")
+            return own.body
+        texts = {magic.body.strip(): magic.body for magic in elsewhere if _says_something(magic.body)}
+        if len(texts) > 1:
+            raise Undecided("Several cells hold different answers.")
+        if texts:
+            return texts.popitem()[1]
+        for magic in filter(None, [own, *elsewhere]):
+            if magic.name == wanted.name and magic.options.split() not in ([], wanted.options.split()):
+                raise Undecided("The answer belongs under the `%%` line, not on it.")
+            if wanted.kind != "proof" and magic.body.replace(PROMPTS[wanted.kind], "").strip():
+                raise Undecided("The cell holds only a comment. The answer belongs on a line of its own, with no `#`.")
+        raise Wrong(NO_ANSWER)
+
+    def _is_declared(self, name: str, cell: TypedCell) -> bool:
+        """Whether another cell bears the name too, so that it is no mere misspelling."""
+        others = (read_magic(source) for grade_id, source in self.cells if grade_id != cell.grade_id)
+        return any(magic and magic.name == name for magic in others)
+
+
+def _says_something(body: str) -> bool:
+    return not all(map(is_comment, body.splitlines()))
+
+
+def failure(reply: Reply) -> str:
+    """What went wrong with a probe, in our own words: student code chooses the error's text."""
+    if reply.error == "NameError":
+        return "is not defined, or uses a name that is not"
+    if reply.error == "NotImplementedError":
+        return "is not written yet"
+    for limit in ("time", "memory"):
+        if limit in reply.error.lower():
+            return f"ran out of {limit}"
+    return "raised an error"
+
+
+def value_of(name: str, reply: Reply) -> Any:
+    if reply.error == "NameError":
+        raise Wrong(f"`{name}` is not defined.")
+    if reply.error:
+        raise Undecided(f"`{name}` could not be read. It should be a number, text, or an array, list or dict of them.")
+    return reply.value
+
+
+class Options(TypedDict, total=False):
+    hint: str
+    explanation: str
+    weight: float
+    optional: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    name: str
+    hint: str = ""
+    explanation: str = ""
+    weight: float = 1.0
+    optional: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.weight < float("inf"):
+            raise UserError(f"The weight of {self.name} must be positive. For no points, use optional=True.")
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return ()
+
+    @property
+    def needs(self) -> tuple[tuple[str, str], ...]:
+        """The name and the kind of each answer that it reads. These are released."""
+        raise NotImplementedError
+
+    def judge(self, work: Work) -> Mark:
+        """May raise `Wrong` or `Undecided`."""
+        raise NotImplementedError
+
+    def mark(self, work: Work) -> Mark:
+        try:
+            mark = self.judge(work)
+        except Wrong as wrong:
+            mark = Mark(0.0, str(wrong))
+        except Undecided as doubt:
+            mark = Mark(0.0, str(doubt), review=str(doubt))
+        return replace(
+            mark,
+            hint=self.hint if mark.share < 1 else "",
+            explanation=self.explanation,
+            weight=0.0 if self.optional else self.weight,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TypedCheck(Check):
+    """A check on the text of one cell."""
+
+    cell: TypedCell
+
+    @property
+    def needs(self) -> tuple[tuple[str, str], ...]:
+        return ((self.name, self.cell.magic.kind),)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """What a test cell's checks found together."""
+
+    share: float
+    review: str
+    marks: tuple[Mark, ...]
+
+
+def combine(marks: Iterable[Mark]) -> Marked:
+    marks = tuple(marks)
+    counted = [mark for mark in marks if mark.weight]
+    total = sum(mark.weight for mark in counted)
+    share = sum(mark.weight * mark.share for mark in counted) / total if counted else 0.0
+    return Marked(share, " ".join(dict.fromkeys(mark.review for mark in counted if mark.review)), marks)
+
+
+def require_share(option: str, value: float) -> float:
+    if not 0 <= value < 1:
+        raise UserError(f"{option} is a share of the points: at least 0 and less than 1, not {value}.")
+    return value

@@ -1,0 +1,57 @@
+"""A notebook's problems and model proofs. The proof engine is loaded only when one is used."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from autograder.check.cells import Magic, read_magic
+from autograder.results.errors import UserError
+
+if TYPE_CHECKING:
+    from autograder.proof import ProblemSet
+
+
+class Book:
+    def __init__(self, sources: Iterable[str] = ()) -> None:
+        """Takes the `%%problem` cells among `sources`, and their `%%proof` cells as the models."""
+        self.faults: dict[str, str] = {}
+        self.warnings: dict[str, tuple[str, ...]] = {}  # Has every problem whose model proof was accepted.
+        self._problems: ProblemSet | None = None
+        self._pending = deque(m for m in map(read_magic, sources) if m and m.kind in ("problem", "proof"))
+
+    def add(self, magic: Magic) -> None:
+        """Declare a problem, or set its model proof."""
+        self.faults.pop(magic.name, None)
+        self._pending.append(magic)
+        self.require(magic.name)
+
+    def require(self, name: str) -> "ProblemSet":
+        problems = self.problems
+        if name in self.faults:
+            raise UserError(self.faults[name])
+        return problems
+
+    def settle(self) -> None:
+        """Fill `faults` and `warnings`."""
+        while self._pending:
+            magic = self._pending.popleft()
+            try:
+                if magic.kind == "problem":
+                    self._engine().declare(magic.name, magic.body)
+                else:
+                    self.warnings[magic.name] = self._engine().set_model(magic.name, magic.body)
+            except UserError as error:
+                # A bad declaration is the cause of its proof's failure too.
+                self.faults.setdefault(magic.name, f"{magic.header}: {error}")
+
+    @property
+    def problems(self) -> "ProblemSet":
+        self.settle()
+        return self._engine()
+
+    def _engine(self) -> "ProblemSet":
+        if self._problems is None:
+            from autograder.proof import ProblemSet
+
+            self._problems = ProblemSet()
+        return self._problems

@@ -1,0 +1,73 @@
+"""The text of notebook cells: our magics, their stubs, and how a test cell of ours is told from a classic one."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Mode = Literal["graded", "exam", "practice"]
+
+# What stands in each kind of typed answer cell when it is released.
+PROMPTS = {
+    "number": "# Type a number on the next line, such as 2.5 or 3/8, and run the cell.",
+    "formula": "# Type a formula on the next line, in LaTeX or plain text, and run the cell.",
+    "choice": "# Type one option on the next line, and run the cell.",
+    "choices": "# Type every option that applies on the next line, or none, and run the cell.",
+    "proof": "% Write your proof below, in LaTeX or plain text, and run the cell.",
+}
+
+_HEADER = re.compile(rf"%%({'|'.join(['problem', *PROMPTS])})(?:\s+(\S+)\s*(.*))?")
+_CHECK_CALL = re.compile(r"^[^#\n]*\bcheck\.(number|formula|function|choice|witness|proof)\(", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(from|import)[ \t]+autograder\b", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A code cell of the instructor's notebook."""
+
+    source: str
+    grade_id: str = ""
+    points: float | None = None  # Set for a test cell only.
+    solution: bool = False
+
+
+@dataclass(frozen=True)
+class Magic:
+    """A cell that starts with `%%kind name options`."""
+
+    kind: str
+    name: str
+    options: str = ""
+    body: str = ""
+
+    @property
+    def header(self) -> str:
+        return f"%%{self.kind} {self.name} {self.options}".rstrip()
+
+    @property
+    def stub(self) -> str:
+        return f"{self.header}\n{PROMPTS[self.kind]}\n"
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line of a typed answer says nothing."""
+    return line.lstrip()[:1] in ("", "#", "%")
+
+
+def read_magic(source: str) -> Magic | None:
+    lines = source.splitlines()
+    for number, line in enumerate(lines, 1):
+        if header := _HEADER.fullmatch(line.strip()):
+            kind, name, options = header.groups("")
+            return Magic(kind, name, options, "\n".join(lines[number:]))
+        if not is_comment(line):
+            break
+    return None
+
+
+def is_check_cell(source: str) -> bool:
+    return _CHECK_CALL.search(source) is not None
+
+
+def imports_check(sources: Iterable[str]) -> bool:
+    return any(_IMPORT.search(source) for source in sources)

@@ -1,0 +1,125 @@
+"""Formulas, equal to the key by the proof engine."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from autograder.check import session
+from autograder.check.base import RIGHT, Check, Options, TypedCell, Work, Wrong, require_share, value_of
+from autograder.check.reading import lines_of
+from autograder.results.errors import UserError
+from autograder.results.marks import Mark
+from autograder.results.plain import to_plain
+from autograder.results.probes import Probe
+from autograder.results.proofs import FormulaReport, Verdict
+
+_FORMS = ("", "closed", "expanded", "factored")
+
+
+def declaration(options: str) -> str:
+    """Turns `real: a; assume: a > 0` into lines, and leaves `I(Y;X)` and `\\;` alone."""
+    return re.sub(r"(?<!\\);\s*(?=\w+:)", "\n", options)
+
+
+def formula_in(text: str) -> str:
+    return " ".join(lines_of(text))
+
+
+def _spelling(value: Any) -> str:
+    """A sympy expression arrives as LaTeX, and a constant formula may be a Python number."""
+    if not isinstance(value, str | int | float) or (isinstance(value, int) and value.bit_length() > 1000):
+        raise Wrong("It should be a sympy expression.")
+    return str(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormulaCheck(Check):
+    cell: TypedCell | None
+    given: str
+    key: str
+    form: str
+    form_credit: float
+    slips: Mapping[str, str]
+    slip_credit: float
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return () if self.cell else (Probe(self.name),)
+
+    @property
+    def needs(self) -> tuple[tuple[str, str], ...]:
+        return ((self.name, "formula" if self.cell else "value"),)
+
+    def judge(self, work: Work) -> Mark:
+        answer = formula_in(work.text(self.cell)) if self.cell else _spelling(value_of(self.name, work.replies[0]))
+        compare = work.book.problems.compare
+        report = compare(self.given, answer, self.key, self.form)
+        # Student code chooses what a variable holds, so nothing of that is quoted back.
+        message = report.message if self.cell else ""
+        share, review, secret = 0.0, "", self.key
+        if report.verdict == Verdict.PROVED:
+            share, reason = 1.0, RIGHT
+        elif report.verdict == Verdict.LEAP:
+            share, reason = self.form_credit, f"It has the right value, but is not in {self.form} form."
+        elif report.verdict == Verdict.UNREADABLE:
+            reason, review = f"This could not be read as a formula. {message}", f"Unreadable. {report.message}"
+        elif report.verdict == Verdict.UNVERIFIED:
+            reason = review = "It was neither proved right nor shown wrong."
+        else:
+            reason = f"That is not right. {_evidence(report) if self.cell else ''}"
+            secret = f"{self.key}. {report.counterexample or ''}"
+            for slip, wrong in self.slips.items():
+                if compare(self.given, answer, wrong).verdict == Verdict.PROVED:
+                    share, reason = self.slip_credit, f"{reason} {slip}"
+                    break
+        if self.cell and report.verdict != Verdict.UNREADABLE:
+            reason = f"Read as ${report.latex}$. {reason}"
+        return Mark(share, reason.strip(), review=review, answer=report.latex, secret=secret.strip())
+
+
+def _evidence(report: FormulaReport) -> str:
+    """The counterexample, without the key's value."""
+    example = report.counterexample
+    if example is None or example.undefined:
+        return str(example or report.message)
+    values = ", ".join(f"{name} = {value}" for name, value in example.values)
+    return f"With {values} it gives {example.left}, and should not." if values else ""
+
+
+def formula(
+    name: str,
+    *,
+    form: str = "",
+    form_credit: float = 0.0,
+    slips: Mapping[str, Any] | None = None,
+    slip_credit: float = 0.0,
+    given: str = "",
+    **options: Unpack[Options],
+) -> None:
+    """Prove the `%%formula` cell `name`, or the sympy expression in that variable, equal to the model's."""
+    if form not in _FORMS:
+        raise UserError(f"form must be one of {', '.join(_FORMS[1:])}, not {form!r}.")
+    notebook = session.current()
+    cell = notebook.typed_cell(name, "formula")
+    if cell and given:
+        raise UserError(f"The symbols of {name} belong on its %%formula line, where students' notebooks can read them.")
+    given = declaration(cell.magic.options if cell else given)
+    key = formula_in(notebook.typed[name].body) if cell else str(to_plain(notebook.value(name)))
+    wrong = {message: str(to_plain(value)) for message, value in (slips or {}).items()}
+    for message, value in wrong.items():
+        if notebook.book.problems.compare(given, key, value).verdict == Verdict.PROVED:
+            raise UserError(f"The slip {message!r} equals the key.")
+    notebook.add(
+        FormulaCheck(
+            name=name,
+            cell=cell,
+            given=given,
+            key=key,
+            form=form,
+            form_credit=require_share("form_credit", form_credit),
+            slips=wrong,
+            slip_credit=require_share("slip_credit", slip_credit),
+            **options,
+        )
+    )

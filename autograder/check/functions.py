@@ -1,0 +1,201 @@
+"""Functions: called on hidden inputs, and compared with the model's results or held to a property."""
+
+import copy
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from autograder.check import session
+from autograder.check.base import RIGHT, Check, Options, Undecided, Work, Wrong, failure, require_share
+from autograder.check.numbers import find_slip
+from autograder.check.properties import Holds, Property, PropertyError, conform
+from autograder.check.values import Tolerance, agreement, key_of, matches, show
+from autograder.results.errors import UserError
+from autograder.results.marks import Mark
+from autograder.results.plain import NotPlainData, to_plain
+from autograder.results.probes import Probe, Reply
+
+
+@dataclass(frozen=True)
+class Call:
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __str__(self) -> str:
+        return ", ".join([*map(show, self.args), *(f"{name}={show(value)}" for name, value in self.kwargs.items())])
+
+    def result_of(self, target: Callable[..., Any]) -> Any:
+        return key_of(target(*copy.deepcopy(self.args), **copy.deepcopy(self.kwargs)))
+
+
+def call(*args: Any, **kwargs: Any) -> Call:
+    """An input with keyword arguments."""
+    return Call(to_plain(args), to_plain(kwargs))
+
+
+@dataclass(frozen=True)
+class Case:
+    call: Call
+    key: Any
+    edge: str = ""  # The description of an edge case.
+
+
+@dataclass(frozen=True)
+class Miss:
+    place: int
+    complaint: str
+    review: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionCheck(Check):
+    cases: tuple[Case, ...]
+    tolerance: Tolerance
+    holds: Property | None
+    slips: Mapping[str, Sequence[Any]]  # What each wrong function returns, case by case.
+    slip_credit: float
+    partial: bool
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return tuple(Probe(self.name, case.call.args, case.call.kwargs) for case in self.cases)
+
+    @property
+    def needs(self) -> tuple[tuple[str, str], ...]:
+        return ((self.name, "function"),)
+
+    def judge(self, work: Work) -> Mark:
+        misses = [miss for place, reply in enumerate(work.replies) if (miss := self._miss(place, reply))]
+        if not misses:
+            return Mark(1.0, f"{RIGHT} `{self.name}` passed all {len(self.cases)} hidden calls.")
+        ordinary = [miss for miss in misses if not self.cases[miss.place].edge]
+        edges = [self.cases[miss.place].edge for miss in misses if self.cases[miss.place].edge]
+        share = self._share(len(ordinary), len(edges)) if self.partial and not self._is_constant(work.replies) else 0.0
+        complaint = misses[0].complaint
+        if slip := self._slip(ordinary or misses, work.replies):
+            share, complaint = max(share, self.slip_credit), slip
+        if ordinary:
+            extent = f"`{self.name}` failed {len(misses)} of {len(self.cases)} hidden calls."
+        else:
+            extent = f"`{self.name}` failed on: {'; '.join(edges)}."
+        case, reply = self.cases[misses[0].place], work.replies[misses[0].place]
+        outcome = f"raised {show(reply.error)}" if reply.error else f"gave {show(reply.value)}"
+        return Mark(
+            share,
+            f"{extent} {complaint}",
+            review=next((miss.review for miss in misses if miss.review), ""),
+            secret=f"{self.name}({case.call}) {outcome}; the model gives {show(case.key)}.",
+        )
+
+    def _miss(self, place: int, reply: Reply) -> Miss | None:
+        case = self.cases[place]
+        try:
+            if reply.error == NotPlainData.__name__:
+                raise Undecided("Its result should be a number, text, or an array, list or dict of them.")
+            if reply.error:
+                raise Wrong(f"It {failure(reply)}.")
+            if reply.value is None and case.key is not None and not self.holds:
+                raise Wrong("It returned nothing: is a `return` missing?")
+            if not self.holds:
+                right = agreement(reply.value, case.key, self.tolerance).all()
+                return None if right else Miss(place, "Its result is not right.")
+            unmet = self.holds.first_unmet(conform(reply.value, case.key), *case.call.args, **case.call.kwargs)
+            return None if unmet is None else Miss(place, self.holds.complaint(unmet))
+        except Wrong as wrong:
+            return Miss(place, str(wrong).replace("It should", "Its result should").replace("It has", "Its result has"))
+        except Undecided as doubt:
+            return Miss(place, str(doubt), review=doubt.detail if isinstance(doubt, PropertyError) else str(doubt))
+
+    def _share(self, ordinary_misses: int, edge_misses: int) -> float:
+        """Edge cases earn only as far as the ordinary inputs work, since a stub passes some of them."""
+        edges = sum(bool(case.edge) for case in self.cases)
+        if edges == len(self.cases):
+            return 1 - edge_misses / edges
+        ordinary = 1 - ordinary_misses / (len(self.cases) - edges)
+        return ordinary * (1 - edge_misses / edges / 2) if edges else ordinary
+
+    def _is_constant(self, replies: Sequence[Reply]) -> bool:
+        results = [reply.value for reply in replies if not reply.error]
+        keys = [case.key for case in self.cases]
+        return len(results) > 1 and _all_same(results) and not _all_same(keys)
+
+    def _slip(self, misses: Sequence[Miss], replies: Sequence[Reply]) -> str:
+        if any(replies[miss.place].error for miss in misses):
+            return ""
+        return find_slip(
+            self.slips,
+            [case.key for case in self.cases],
+            lambda wrong, factor: all(
+                matches(replies[miss.place].value, wrong[miss.place], self.tolerance, factor) for miss in misses
+            ),
+        )
+
+
+def _all_same(values: Sequence[Any]) -> bool:
+    return all(matches(value, values[0], Tolerance(0.0, 0.0)) for value in values[1:])
+
+
+def function(
+    name: str,
+    inputs: Callable[[np.random.Generator], Any] | Iterable[Any] = (),
+    *,
+    count: int = 20,
+    edges: Mapping[str, Any] | None = None,
+    holds: Holds | None = None,
+    tol: float | None = None,
+    rtol: float | None = None,
+    slips: Mapping[str, Callable[..., Any]] | None = None,
+    slip_credit: float = 0.0,
+    partial: bool = True,
+    **options: Unpack[Options],
+) -> None:
+    """Call the function `name` on `inputs` and `edges`, and compare it with the model's or test it with `holds`."""
+    notebook = session.current()
+    model = notebook.value(name)
+    if not callable(model):
+        raise UserError(f"The model's {name} is not a function. For a value, use check.number.")
+    if callable(inputs):
+        rng = np.random.default_rng(zlib.crc32(name.encode()))
+        inputs = [inputs(rng) for _ in range(count)]
+    cases = [_case(name, model, given, "") for given in inputs]
+    cases += [_case(name, model, given, edge) for edge, given in (edges or {}).items()]
+    if not cases:
+        raise UserError(f"check.function needs something to call {name} on: give inputs or edges.")
+    notebook.add(
+        FunctionCheck(
+            name=name,
+            cases=tuple(cases),
+            tolerance=Tolerance.of(tol, rtol) or Tolerance(),
+            holds=None if holds is None else Property.of(holds),
+            slips={message: _slip_results(message, wrong, cases) for message, wrong in (slips or {}).items()},
+            slip_credit=require_share("slip_credit", slip_credit),
+            partial=partial,
+            **options,
+        )
+    )
+
+
+def _case(name: str, model: Callable[..., Any], given: Any, edge: str) -> Case:
+    arguments = given if isinstance(given, Call) else call(*given) if isinstance(given, tuple) else call(given)
+    try:
+        return Case(arguments, arguments.result_of(model), edge)
+    except Exception as error:
+        raise UserError(f"The model's {name}({arguments}) raised {type(error).__name__}: {error}") from error
+
+
+def _slip_results(message: str, wrong: Callable[..., Any], cases: Sequence[Case]) -> list[Any]:
+    results: list[Any] = []
+    errors = []
+    for case in cases:
+        try:
+            with np.errstate(all="ignore"):
+                results.append(case.call.result_of(wrong))
+        except Exception as error:  # A wrong function may well fail on an edge case.
+            results.append(...)
+            errors.append(error)
+    if len(errors) == len(cases):
+        raise UserError(f"The slip {message!r} fails on every input: {errors[0]!r}")
+    return results

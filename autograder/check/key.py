@@ -1,0 +1,258 @@
+"""The judge's side: one run of the model solution turns a notebook's test cells into questions."""
+
+import ast
+import json
+import random
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Protocol
+
+import numpy as np
+
+from autograder.check import practice, session
+from autograder.check.base import Check, Marked, TypedCell, Work, combine
+from autograder.check.book import Book
+from autograder.check.cells import Cell, Magic, Mode, imports_check, is_check_cell, read_magic
+from autograder.results.errors import UserError
+from autograder.results.marks import Mark
+from autograder.results.probes import Probe, Reply
+
+_FOR_A_PERSON = "This could not be marked automatically, so a person will look at it."
+
+
+class Model(Protocol):
+    """A shell in this process that the model solution may run in."""
+
+    @property
+    def namespace(self) -> dict[str, Any]: ...
+
+    @property
+    def exception(self) -> BaseException | None: ...
+
+    def run(self, source: str) -> object: ...
+
+
+@dataclass(frozen=True)
+class Question:
+    """The checks of one test cell."""
+
+    checks: tuple[Check, ...]
+    book: Book
+    fault: str = ""
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return tuple(probe for check in self.checks for probe in check.probes)
+
+    def mark(
+        self, cells: Sequence[tuple[str, str]], replies: Sequence[Reply], rulings: Mapping[str, bool] | None = None
+    ) -> Marked:
+        """Mark one student's code `cells`, each a grade id and a source, and their `replies` to the probes."""
+        if self.fault or len(replies) != len(self.probes):
+            return combine([Mark(0.0, _FOR_A_PERSON, review=self.fault or "The student's values did not arrive.")])
+        remaining = iter(replies)
+        return combine(
+            _mark(check, Work(cells, list(islice(remaining, len(check.probes))), self.book, rulings or {}))
+            for check in self.checks
+        )
+
+
+def _mark(check: Check, work: Work) -> Mark:
+    try:
+        return check.mark(work)
+    except Exception as error:  # A fault of ours must neither stop the batch nor pass for a wrong answer.
+        review = f"Checking {check.name} raised {type(error).__name__}: {error}"[:300]
+        return Mark(0.0, _FOR_A_PERSON, review=review, weight=0.0 if check.optional else check.weight)
+
+
+@dataclass
+class _ModelSession(session.Session):
+    answer_ids: dict[str, str] = field(default_factory=dict)
+    built: list[Check] = field(default_factory=list)
+    failures: list[tuple[str, str]] = field(default_factory=list)  # The source and the error of answer cells.
+
+    def value(self, name: str) -> Any:
+        for source, error in self.failures:
+            if isinstance(name, str) and re.search(rf"\b{re.escape(name)}\b", source):
+                raise UserError(f"The model's cell for {name} raised {error}")
+        return super().value(name)
+
+    def typed_cell(self, name: str, *kinds: str) -> TypedCell | None:
+        cell = super().typed_cell(name, *kinds)
+        if cell and name not in self.answer_ids:
+            raise UserError(f"Make the %%{cell.magic.kind} {name} cell an autograded answer, or students get the key.")
+        return replace(cell, grade_id=self.answer_ids[name]) if cell else None
+
+    def adopt_model_proof(self, name: str) -> None:
+        self.book.require(name)
+
+    def add(self, check: Check) -> None:
+        self.verify(check)
+        self.built.append(check)
+
+
+class AnswerKey:
+    """The questions of one notebook. It holds the keys, so it stays out of every process that runs student code."""
+
+    def __init__(self, cells: Sequence[Cell], model: Model) -> None:
+        self.questions: dict[str, Question] = {}
+        self._cells = cells
+        self._faults: list[str] = []
+        self._book = Book(cell.source for cell in cells if cell.solution or _is_problem(cell))
+        self._session = _ModelSession(model.namespace, self._book)
+        with session.using(self._session):
+            for cell in cells:
+                if magic := read_magic(cell.source):
+                    self._note(cell, magic)
+                else:
+                    self._run(cell, model)
+        self._book.settle()
+
+    def _note(self, cell: Cell, magic: Magic) -> None:
+        if not magic.name:
+            self._faults.append(f"A %%{magic.kind} cell has no name.")
+        elif magic.kind == "problem":
+            if cell.solution or cell.points is not None:
+                self._faults.append(f"Make the {magic.header} cell read-only.")
+        elif magic.name in self._session.typed:
+            self._faults.append(f"Two answer cells are named {magic.name}. Rename one.")
+        else:
+            self._session.typed[magic.name] = magic
+            if cell.solution:
+                self._session.answer_ids[magic.name] = cell.grade_id
+
+    def _run(self, cell: Cell, model: Model) -> None:
+        self._session.built = []
+        if is_check_cell(cell.source):
+            with _random_state_kept():
+                model.run(cell.source)
+        else:
+            model.run(cell.source)
+        error = _describe(model.exception) if model.exception else ""
+        checks = tuple(self._session.built)
+        if not checks and not is_check_cell(cell.source):
+            if error and cell.solution:
+                self._session.failures.append((cell.source, error))
+        elif cell.points is None:
+            self._faults.append(f"Make the cell with `{_first_check(cell.source)}` a test cell, or students get it.")
+        else:
+            fault = _fault_of(cell, checks, error)
+            self.questions[cell.grade_id] = Question(() if fault else checks, self._book, fault)
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """All that must stop a release."""
+        broken = [f"Test {name}: {question.fault}" for name, question in self.questions.items() if question.fault]
+        unnamed = [fault for fault in self._book.faults.values() if not any(fault in other for other in broken)]
+        return (*self._faults, *unnamed, *broken)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        checked = {name for check in self._checks() for name, _ in check.needs}
+        unchecked = [] if self.faults else [name for name in self._session.answer_ids if name not in checked]
+        return (
+            *(warning for warnings in self._book.warnings.values() for warning in warnings),
+            *(f"No check reads the typed answer {name}, so it is not marked automatically." for name in unchecked),
+        )
+
+    @property
+    def statements(self) -> dict[int, str]:
+        """The statement of each `%%problem` cell, in Markdown, by its place."""
+        magics = enumerate(read_magic(cell.source) for cell in self._cells)
+        return {place: self._book.require(m.name).statement(m.name) for place, m in magics if m and m.kind == "problem"}
+
+    def released(self, mode: Mode = "graded") -> dict[int, str]:
+        """The text that students get for each of our cells, by its place."""
+        sources = {}
+        for place, cell in enumerate(self._cells):
+            magic = read_magic(cell.source)
+            if magic and magic.kind == "problem":
+                if magic.name in self._book.warnings:
+                    sources[place] = f"{magic.header}\n{self._book.problems.released(magic.name)}"
+            elif magic and cell.solution:
+                sources[place] = magic.stub
+            elif cell.points is not None and cell.grade_id in self.questions:
+                sources[place] = _ready_calls(self.questions[cell.grade_id].checks)
+        if mode != "graded":
+            place, cell = self._import_cell()
+            keys = f', keys="{practice.pack(self._checks())}"' if mode == "practice" else ""
+            sources[place] = f'{cell.source.rstrip()}\n\ncheck.mode("{mode}"{keys})'
+        return sources
+
+    def _checks(self) -> list[Check]:
+        return [check for question in self.questions.values() for check in question.checks]
+
+    def _import_cell(self) -> tuple[int, Cell]:
+        for place, cell in enumerate(self._cells):
+            if imports_check([cell.source]) and not cell.solution and cell.points is None:
+                return place, cell
+        raise UserError("Start the notebook with a read-only cell that has `from autograder import check`.")
+
+
+def _is_problem(cell: Cell) -> bool:
+    magic = read_magic(cell.source)
+    return magic is not None and magic.kind == "problem"
+
+
+@contextmanager
+def _random_state_kept() -> Iterator[None]:
+    """A student's process skips our test cells, and must still draw the same numbers as the model afterwards."""
+    python, numpy = random.getstate(), np.random.get_state()
+    yield
+    random.setstate(python)
+    np.random.set_state(numpy)
+
+
+def _describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+
+
+def _first_check(source: str) -> str:
+    lines = source.strip().splitlines()
+    return next(filter(is_check_cell, lines), lines[0]).strip()
+
+
+def _fault_of(cell: Cell, checks: Sequence[Check], error: str) -> str:
+    if not is_check_cell(cell.source):
+        return "Call checks in the test cell itself, as check.number(...) and so on."
+    if _has_assertions(cell.source):
+        return "It mixes checks with asserts, which would only test the model. Move the asserts to their own test cell."
+    if error:
+        return error
+    if not checks:
+        return "It ran no check."
+    if cell.points and all(check.optional for check in checks):
+        return "All its checks are optional, so give it 0 points."
+    return ""
+
+
+def _has_assertions(source: str) -> bool:
+    """Those inside a function belong to a property."""
+
+    def asserts(node: ast.AST) -> bool:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            return False
+        called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+        return (
+            isinstance(node, ast.Assert) or called.startswith("assert") or any(map(asserts, ast.iter_child_nodes(node)))
+        )
+
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    try:
+        return asserts(ast.parse(TransformerManager().transform_cell(source)))
+    except SyntaxError:
+        return False  # Running the cell has reported it.
+
+
+def _ready_calls(checks: Sequence[Check]) -> str:
+    required = {need for check in checks if not check.optional for need in check.needs}
+    needs = dict.fromkeys(need for check in checks for need in check.needs)
+    lines = []
+    for need in needs:
+        arguments = ", ".join(json.dumps(word, ensure_ascii=False) for word in need)
+        lines.append(f"check.ready({arguments})" if need in required else f"check.ready({arguments}, optional=True)")
+    return "\n".join(lines)

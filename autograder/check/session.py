@@ -1,0 +1,121 @@
+"""The notebook that a check is called in: a person's kernel, or the judge's run of the model solution."""
+
+import copy
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from autograder.check.base import Check, TypedCell, Undecided, Work
+from autograder.check.book import Book
+from autograder.check.cells import Magic, Mode
+from autograder.check.display import Finding, State, show_finding
+from autograder.check.reading import read_number
+from autograder.results.errors import UserError
+from autograder.results.marks import Mark
+from autograder.results.plain import to_plain
+from autograder.results.probes import Probe, Reply
+
+
+def is_grading() -> bool:
+    return os.environ.get("NBGRADER_EXECUTION") == "autograde"
+
+
+@dataclass
+class Session:
+    namespace: dict[str, Any]
+    book: Book = field(default_factory=Book)
+    typed: dict[str, Magic] = field(default_factory=dict)  # The typed answers that have run, by name.
+    mode: Mode = "graded"
+    practice: list[Check] = field(default_factory=list)
+    findings: dict[str, Finding] = field(default_factory=dict)
+
+    def value(self, name: str) -> Any:
+        if not isinstance(name, str):
+            raise UserError('A check takes the name of the answer, in quotes, as in check.number("x").')
+        if name not in self.namespace:
+            raise UserError(f"No earlier cell gives the model answer {name}, as a variable or a typed answer.")
+        return self.namespace[name]
+
+    def typed_cell(self, name: str, *kinds: str) -> TypedCell | None:
+        magic = self.typed.get(name) if isinstance(name, str) else None
+        if magic and magic.kind not in kinds:
+            raise UserError(f"{name} is a %%{magic.kind} cell, and this check reads a %%{kinds[0]} cell.")
+        return TypedCell(replace(magic, body="")) if magic else None
+
+    def require_cell(self, name: str, *kinds: str) -> TypedCell:
+        cell = self.typed_cell(name, *kinds)
+        if cell is None:
+            raise UserError(f"No earlier cell starts with %%{kinds[0]} {name}.")
+        return cell
+
+    def typed_number(self, name: str) -> float:
+        try:
+            return read_number(self.typed[name].body, unit=self.typed[name].options).value
+        except Undecided as error:
+            raise UserError(f"The model answer to {name} is unreadable. {error}") from error
+
+    def adopt_model_proof(self, name: str) -> None:
+        self.book.add(self.typed[name])
+
+    def work(self, probes: tuple[Probe, ...] = ()) -> Work:
+        """This notebook's own answers."""
+        cells = [("", f"{magic.header}\n{magic.body}") for magic in self.typed.values()]
+        return Work(cells, [self._reply(probe) for probe in probes], self.book)
+
+    def _reply(self, probe: Probe) -> Reply:
+        if probe.name not in self.namespace:
+            return Reply(error="NameError")
+        try:
+            value = self.namespace[probe.name]
+            if probe.args is not None:
+                value = value(*copy.deepcopy(probe.args), **copy.deepcopy(probe.kwargs))
+            return Reply(to_plain(value))
+        except Exception as error:
+            return Reply(error=type(error).__name__)
+
+    def verify(self, check: Check) -> Mark:
+        """The model answer must earn everything, or nobody could."""
+        mark = check.mark(self.work(check.probes))
+        if mark.share < 1:
+            details = f"{mark.reason} {mark.review if mark.review != mark.reason else ''} ({mark.secret})"
+            raise UserError(f"The model answer to {check.name} fails its own check. {details.removesuffix(' ()')}")
+        return mark
+
+    def add(self, check: Check) -> None:
+        if is_grading():
+            # Here the student's answer would be its own key.
+            raise UserError("This test needs `autograder grade`, or autograder's plugin in nbgrader_config.py.")
+        mark = self.verify(check)
+        key = f" Key: `{mark.secret}`" if mark.secret else ""
+        show_finding(Finding(check.name, State.RIGHT, f"The model answer passes.{key}"), check.explanation)
+
+
+_current: Session | None = None
+
+
+def current() -> Session:
+    global _current
+    if _current is None:
+        shell = running_shell()
+        if shell is None:
+            raise UserError("Checks are called in a notebook's test cell.")
+        _current = Session(shell.user_ns)
+    return _current
+
+
+def running_shell() -> Any:
+    """IPython's shell, if this is one. Outside a notebook IPython is not worth importing."""
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+@contextmanager
+def using(session: Session) -> Iterator[None]:
+    global _current
+    previous, _current = _current, session
+    try:
+        yield
+    finally:
+        _current = previous

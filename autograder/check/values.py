@@ -1,0 +1,152 @@
+"""Compares plain data with a key. An answer is untrusted, so no reason given here quotes it."""
+
+import math
+import reprlib
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral, Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograder.check.base import Wrong
+from autograder.check.reading import evaluate
+from autograder.results.errors import UserError
+from autograder.results.plain import to_plain
+
+# A wrong answer that is the key times one of these has a likely cause.
+USUAL_SLIPS = {
+    "The sign is wrong.": -1.0,
+    "It is too large by a factor of two.": 2.0,
+    "It is too small by a factor of two.": 0.5,
+    "It is off by a factor of $\\ln 2$: natural logarithms (nats) in place of base 2 (bits)?": math.log(2),
+    "It is off by a factor of $\\ln 2$: base 2 (bits) in place of natural logarithms (nats)?": 1 / math.log(2),
+}
+_MAX_EXPRESSIONS = 200
+_ROUNDING = 1 + 1e-9  # So that 2.331 is within 0.003 of 2.328.
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    absolute: float = 1e-9
+    relative: float = 1e-6
+    exact_integers: bool = True
+
+    @classmethod
+    def of(cls, tol: float | None, rtol: float | None) -> "Tolerance | None":
+        if tol is None and rtol is None:
+            return None
+        if not all(0 <= bound < math.inf for bound in (tol or 0, rtol or 0)):
+            raise UserError("tol and rtol must be finite and not negative.")
+        return cls(tol or 0.0, rtol or 0.0, exact_integers=False)
+
+    def admits(self, answer: NDArray[Any], key: NDArray[Any]) -> NDArray[np.bool_]:
+        relative = self.relative
+        if self.exact_integers and _is_whole(key):
+            if _is_whole(answer):
+                return np.asarray(answer.astype(object) == key.astype(object), dtype=bool)
+            relative = 1e-12
+        answer, key = _inexact(answer), _inexact(key)
+        with np.errstate(all="ignore"):
+            near = np.abs(answer - key) <= np.maximum(self.absolute, relative * np.abs(key)) * _ROUNDING
+        return np.where(np.isfinite(key), near, (answer == key) | (np.isnan(answer) & np.isnan(key)))
+
+
+def _is_whole(array: NDArray[Any]) -> bool:
+    return array.dtype.kind in "biu" or (array.dtype == object and all(isinstance(x, Integral) for x in array.flat))
+
+
+def _inexact(array: NDArray[Any]) -> NDArray[Any]:
+    try:
+        return array.astype(complex if array.dtype.kind in "cO" else float)
+    except OverflowError:
+        raise Wrong("It is far too large.") from None
+
+
+def as_numbers(value: Any, *, expressions: bool = False) -> NDArray[Any] | None:
+    """A number or a rectangular nest of them, as an array. A student's sympy number arrives as an expression."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biufc":
+            return array
+        array = np.asarray(value, dtype=object)
+        if expressions and array.size <= _MAX_EXPRESSIONS and any(isinstance(x, str) for x in array.flat):
+            return as_numbers(np.reshape([evaluate(x) if isinstance(x, str) else x for x in array.flat], array.shape))
+    except (ValueError, UserError):
+        return None
+    return array if all(isinstance(x, Number) for x in array.flat) else None
+
+
+def key_of(value: Any) -> Any:
+    """A value of the model's as plain data. Sympy numbers are evaluated, since their spelling is no key."""
+    sympy = sys.modules.get("sympy")
+    if sympy and isinstance(value, sympy.MatrixBase):
+        return key_of(value.tolist())
+    if sympy and isinstance(value, sympy.Expr):
+        if not value.is_number:
+            raise UserError(f"The model's value {value} has symbols in it. Use check.formula, or substitute numbers.")
+        return int(value) if value.is_Integer else float(value) if value.is_extended_real else complex(value)
+    if type(value) in (list, tuple):
+        return type(value)(map(key_of, value))
+    if isinstance(value, dict):
+        return {name: key_of(item) for name, item in value.items()}
+    return to_plain(value)
+
+
+def kind_of(array: NDArray[Any]) -> str:
+    return {0: "a single number", 1: "a vector of numbers"}.get(array.ndim, f"an array with {array.ndim} axes")
+
+
+def agreement(answer: Any, key: Any, tolerance: Tolerance, factor: float = 1.0) -> NDArray[np.bool_]:
+    """Whether each entry of `answer` is that of `key`, times `factor`. `Wrong` if their forms differ."""
+    return np.concatenate([np.ones(0, dtype=bool), *_agreements(answer, key, tolerance, factor)])
+
+
+def _agreements(answer: Any, key: Any, tolerance: Tolerance, factor: float) -> Iterator[NDArray[np.bool_]]:
+    wanted = as_numbers(key)
+    if wanted is not None:
+        given = as_numbers(answer, expressions=True)
+        if given is None or given.ndim != wanted.ndim:
+            raise Wrong(f"It should be {kind_of(wanted)}.")
+        if given.shape != wanted.shape:
+            raise Wrong("It has the wrong shape.")
+        yield tolerance.admits(given, wanted if factor == 1 else _inexact(wanted) * factor).ravel()
+    elif isinstance(key, dict):
+        if not isinstance(answer, dict) or answer.keys() != key.keys():
+            raise Wrong("It should be a dict with the keys that the question asks for.")
+        for name, item in key.items():
+            yield from _agreements(answer[name], item, tolerance, factor)
+    elif is_sequence(key):
+        if not is_sequence(answer) or len(answer) != len(key):
+            raise Wrong("It should be a list or tuple with the items that the question asks for.")
+        for given_item, item in zip(answer, key, strict=True):
+            yield from _agreements(given_item, item, tolerance, factor)
+    else:
+        yield np.array([not is_sequence(answer) and bool(answer == key)])
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def matches(answer: Any, key: Any, tolerance: Tolerance, factor: float = 1.0) -> bool:
+    try:
+        with np.errstate(all="ignore"):
+            return bool(agreement(answer, key, tolerance, factor).all())
+    except Wrong:
+        return False
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxother = _BRIEF.maxstring = 200
+_BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdict = _BRIEF.maxset = 20
+
+
+def show(value: Any) -> str:
+    """A value in short, for a grader."""
+    try:
+        return _BRIEF.repr(value.item() if isinstance(value, np.generic) else value)
+    except ValueError:
+        return "an integer of thousands of digits"

@@ -1,0 +1,87 @@
+"""`check` and `submit`."""
+
+from pathlib import Path
+
+import click
+
+from autograder.results.errors import UserError
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_timeout = click.option(
+    "--timeout", default=120, show_default=True, type=click.IntRange(min=1), help="Seconds that one cell may run."
+)
+
+
+@click.command("check")
+@click.argument("notebook", type=_FILE)
+@_timeout
+def check_command(notebook: Path, timeout: int) -> None:
+    """List what is unanswered, unreadable or failing.
+
+    Runs NOTEBOOK as last saved, from the top, in a fresh kernel. The file is not changed.
+    """
+    if not _check(notebook, timeout):
+        raise SystemExit(1)
+
+
+@click.command("submit")
+@click.argument("path", default=".", type=click.Path(exists=True, path_type=Path))
+@click.option("--attach", multiple=True, type=_FILE, help="Also hand in this file, such as a PDF write-up.")
+@click.option("--course", default="", help="The course's id, if several on the exchange have this assignment.")
+@click.option("--file", "as_file", is_flag=True, help="Write the file to upload, even if there is an exchange.")
+@click.option("--no-check", is_flag=True, help="Hand in at once, without running the notebook.")
+@_timeout
+def submit_command(
+    path: Path, attach: tuple[Path, ...], course: str, as_file: bool, no_check: bool, timeout: int
+) -> None:
+    """Check your work, hand it in, and get a receipt.
+
+    PATH is the assignment's folder (by default this one) or its notebook. It goes through nbgrader's exchange if the
+    course has one; otherwise this writes the file to upload. Unfinished work is handed in too.
+    """
+    from autograder.student.exchange import Exchange
+    from autograder.student.parcel import gather, keep_receipt, receipt, write_zip
+
+    folder = path.resolve() if path.is_dir() else path.resolve().parent
+    exchange = None if as_file else Exchange.of(folder, course)
+    parcel = gather(folder if exchange else path, attach)
+    complete = True
+    for notebook in [] if no_check else parcel.notebooks:
+        try:
+            complete &= _check(notebook, timeout)
+        except UserError as error:
+            click.echo(f"{notebook.name} could not be checked. {error}")
+        click.echo()
+    if exchange:
+        parcel, outcome = exchange.send(parcel)
+    else:
+        outcome = f"Not handed in yet: upload {write_zip(parcel)} where your course collects work."
+    text = receipt(parcel, outcome)
+    click.echo(text, nl=False)
+    for note in parcel.left_out:
+        click.secho(note, fg="yellow")
+    try:
+        click.echo(f"This receipt is kept in {keep_receipt(parcel, text)}.")
+    except OSError as error:
+        click.echo(f"This receipt could not be saved ({error.strerror}). Keep a copy of it.")
+    if not complete:
+        click.secho("Some answers need attention, as listed above. You can mend them and submit again.", fg="yellow")
+
+
+def _check(notebook: Path, timeout: int) -> bool:
+    from autograder.student.rehearsal import rehearse
+
+    click.echo(f"Running {notebook.name} from a clean state...")
+    findings = rehearse(notebook, timeout)
+    flawed = [finding for finding in findings if not finding.is_fine]
+    width = max((len(finding.name) for finding in flawed), default=0)
+    for finding in flawed:
+        state = click.style(f"{finding.state:10}", fg=None if finding.optional else "red")
+        optional = " (optional)" if finding.optional else ""
+        click.echo(f"  {state}  {finding.name:{width}}  {finding.message}{optional}")
+    required = [finding for finding in flawed if not finding.optional]
+    if required:
+        click.echo(f"{len(required)} to look at, {len(findings) - len(flawed)} in order.")
+    else:
+        click.secho("Nothing required is unanswered, unreadable or failing.", fg="green")
+    return not required

@@ -1,0 +1,32 @@
+import pytest
+
+
+def test_single_choice(question):
+    mark = question("%%choice 질문 가 나 다\n나", 'check.choice("질문", slips={"부호.": "가"}, explanation="이유")')
+    assert [mark(text).share for text in ("나", "(나)", "가", "다")] == [1, 1, 0, 0]
+    assert "부호." in mark("가").marks[0].reason
+    assert "부호." not in mark("다").marks[0].reason
+    assert mark("나").marks[0].explanation == mark("").marks[0].explanation == "이유"
+    hedged = mark("가, 나")
+    assert hedged.share == 0
+    assert hedged.review
+
+
+@pytest.mark.parametrize(
+    ("text", "share"), [("ba", 1), ("A", 0.5), ("ABC", 2 / 3), ("ABCDE", 0), ("none", 0), ("C", 0)]
+)
+def test_multiple_choice(question, text, share):
+    assert question("%%choices q A-E\nA, B", 'check.choice("q")')(text).share == pytest.approx(share)
+
+
+def test_all_or_nothing(question):
+    assert question("%%choices q A-E\nA, B", 'check.choice("q", partial=False)')("A").share == 0
+
+
+def test_a_blank_is_not_the_answer_none(question):
+    mark = question("%%choices q A-C\nnone", 'check.choice("q")')
+    assert [mark(text).share for text in ("none", "", "A")] == [1, 0, 0]
+
+
+def test_a_model_answer_outside_the_options_is_refused(fault):
+    assert "out of A, B, C" in fault("%%choice q A-C\nD", 'check.choice("q")')

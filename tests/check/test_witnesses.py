@@ -1,0 +1,62 @@
+import pytest
+
+from autograder.check.cells import Cell
+from autograder.results.probes import Reply
+
+MODEL = "p, q = np.array([0.5, 0.5]), np.array([0.9, 0.1])"
+TEST = """
+check.witness("p", "q", holds={
+    "both are distributions": lambda p, q: check.is_distribution(p) and check.is_distribution(q),
+    "they differ in the second place": lambda p, q: p[1] != q[1],
+})"""
+
+
+@pytest.mark.parametrize(
+    ("answer", "share", "review"),
+    [
+        ("[1, 0], (0.2, 0.8)", 1, False),
+        ("[0.2, 0.8], [0.2, 0.8]", 0, False),
+        ("[2, -1], [0.2, 0.8]", 0, False),
+        ("[np.nan, np.nan], [0.2, 0.8]", 0, False),
+        ("'text', None", 0, False),
+        ("[[1, 0]], [0, 1]", 0, False),
+        ("[1j, 1 - 1j], [0, 1]", 0, False),
+        ("[1], [1]", 0, True),
+    ],
+)
+def test_any_example_with_the_property_is_right(question, answer, share, review):
+    marked = question(MODEL, TEST)(f"p, q = {answer}")
+    assert (marked.share, bool(marked.review)) == (share, review)
+
+
+def test_partial_credit_stops_at_the_first_unmet_condition(question):
+    mark = question(MODEL, TEST.replace("})", "}, partial=True)"))
+    assert mark("p = q = [0.2, 0.8]").share == 0.5
+    assert mark("p, q = [1, 2], [3, 4]").share == 0
+
+
+def test_a_typed_witness(question):
+    mark = question("%%number n\n1001", 'check.witness("n", holds=lambda n: n > 1000 and n % 7 == 0)')
+    assert [mark(text).share for text in ("7000", "7001", "inf", "7007.5")] == [1, 0, 0, 0]
+    assert mark("7,000").review
+    assert not mark("7,001").review
+
+
+def test_an_assert_in_a_property_means_false_and_an_exit_stops_nothing(question):
+    test = """
+def small(x):
+    assert x < 5
+    return x > 0 or __import__("sys").exit()
+check.witness("x", holds=small)"""
+    mark = question("x = 1", test)
+    assert (mark("x = 9").share, mark("x = 9").review) == (0, "")
+    assert (mark("x = 0").share, bool(mark("x = 0").review)) == (0, True)
+
+
+def test_a_property_keeps_the_names_that_it_was_written_with(answer_key):
+    key = answer_key(
+        Cell("x, limit = 1, 2", "answer", solution=True),
+        Cell('check.witness("x", holds=lambda x: x < limit)', "test", points=1),
+        Cell("limit = 100"),
+    )
+    assert key.questions["test"].mark([], [Reply(50)]).share == 0
