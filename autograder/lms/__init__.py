@@ -1,1 +1,1 @@
-"""From a learning management system and back."""
+"""From a learning management system and back: its downloads in, its upload files out."""

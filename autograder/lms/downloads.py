@@ -1,0 +1,184 @@
+"""Recognises a bulk download by its file names, and sorts its files by sender."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import PurePosixPath
+
+from autograder.lms.archive import Files
+from autograder.lms.names import squash, words
+from autograder.lms.people import Person
+
+WORK_SUFFIXES = (".ipynb", ".pdf", ".zip")
+
+
+class Lms(StrEnum):
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+    MARKUS = "markus"  # A folder for each student or group, whoever made it.
+    PLAIN = "plain"  # Files that are named after their students.
+
+
+CANVAS_NAME = re.compile(
+    r"(?:(?P<name>[\w-]*?)_)??(?P<late>(?:LATE|late)_)?(?P<key>\d+|anon_[A-Za-z0-9]{5})_"
+    r"(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+)
+_BLIND = re.compile(r"(?:part[ie]cip|teilnehmer|deelnemer|участник)\S*", re.IGNORECASE)
+MOODLE_NAME = re.compile(
+    r"(?P<label>(?P<name>.*?)(?:_(?P<key>\d+))?_assignsubmission)_[a-z0-9]+(?:_(?P<file>.*))?", re.DOTALL
+)
+
+
+@dataclass
+class Parcel:
+    """What one student or group handed in."""
+
+    lms: Lms
+    key: str  # What the LMS knows the sender by.
+    label: str  # The name in the download, which the LMS wants back on feedback.
+    files: Files = field(default_factory=dict)  # The oldest first, where the LMS tells.
+    late: bool = False
+
+    @property
+    def sender(self) -> Person:
+        return sender(self.lms, self.label)
+
+
+@dataclass(frozen=True)
+class Download:
+    parcels: list[Parcel]
+    strays: list[PurePosixPath]
+
+
+def is_work(name: PurePosixPath) -> bool:
+    return ".ipynb" in name.name.lower() or name.suffix.lower() in WORK_SUFFIXES
+
+
+def sort_files(files: Files, titles: Collection[str], is_sender: Callable[[str], bool], lms: Lms | None) -> Download:
+    """`titles` are the names of the assignment and its notebooks; `is_sender` knows students and groups by name."""
+    for candidate, reader in ((Lms.MOODLE, _moodle), (Lms.CANVAS, _canvas)):
+        if lms is candidate:
+            return reader(files)
+        if lms is None and _is_convincing(download := reader(files), files):
+            return download
+    return _folders_and_files(_unwrapped(files, titles, is_sender), titles)
+
+
+def sender(lms: str, label: str) -> Person:
+    """What a parcel's label says of who sent it. Its `group` is what they are called, should they be one."""
+    if lms == Lms.CANVAS and (match := CANVAS_NAME.fullmatch(label)):
+        if not match["key"].isdecimal():
+            return Person(login=match["key"])
+        return Person(last_name=match["name"] or "", canvas_id=match["key"], group=match["name"] or "")
+    if lms == Lms.MOODLE and (match := MOODLE_NAME.fullmatch(label)):
+        first, _, last = ("" if _BLIND.fullmatch(match["name"]) else match["name"]).rpartition(" ")
+        return Person(first_name=first, last_name=last, participant=match["key"] or "", group=match["name"])
+    return Person(login=label, group=label)
+
+
+def upload_number(label: str) -> int:
+    """Canvas numbers uploads in the order in which they arrive."""
+    match = CANVAS_NAME.fullmatch(label)
+    return int(match["upload"] or 0) if match else 0
+
+
+def _is_convincing(download: Download, files: Files) -> bool:
+    return bool(download.parcels) and 2 * sum(map(is_work, download.strays)) <= sum(map(is_work, files))
+
+
+def _moodle(files: Files) -> Download:
+    parcels: dict[str, Parcel] = {}
+    strays = []
+    for path, file in files.items():
+        found = ((depth, match) for depth, part in enumerate(path.parts) if (match := MOODLE_NAME.fullmatch(part)))
+        depth, match = next(found, (0, None))
+        if not match or not (inside := _relative(match["file"] or "", *path.parts[depth + 1 :])):
+            strays.append(path)
+            continue
+        key = match["key"] or match["name"]  # The default team has no number.
+        label = f"{match['label']}_file_"
+        parcel = parcels.setdefault(key, Parcel(Lms.MOODLE, key, label))
+        if parcel.label != label or inside in parcel.files:
+            strays.append(path)
+        else:
+            parcel.files[inside] = file
+    return Download(list(parcels.values()), strays)
+
+
+def _canvas(files: Files) -> Download:
+    parcels: dict[str, Parcel] = {}
+    strays = []
+    owners: dict[str, set[str]] = defaultdict(set)
+    for path in files:
+        if match := CANVAS_NAME.fullmatch(path.name):
+            owners[match["key"]].add(str(path.parent / (match["name"] or "")))
+    for path in sorted(files, key=lambda path: upload_number(path.name)):
+        match = CANVAS_NAME.fullmatch(path.name)
+        # One number under several names is no user id: alice_2026_10_hw.ipynb holds a date.
+        if not match or len(owners[match["key"]]) > 1 or not (inside := _relative(match["file"] or match["page"])):
+            strays.append(path)
+            continue
+        parcel = parcels.setdefault(match["key"], Parcel(Lms.CANVAS, match["key"], path.name))
+        parcel.late = bool(match["late"])
+        if inside.suffix.lower() == ".ipynb" or not parcel.label.lower().endswith(".ipynb"):
+            parcel.label = path.name
+        if inside in parcel.files:
+            inside = inside.with_stem(f"{inside.stem}-{match['upload']}")
+        parcel.files[inside] = files[path]
+    return Download(list(parcels.values()), strays)
+
+
+def _relative(*parts: str) -> PurePosixPath | None:
+    """What follows an LMS's prefix, unless it names no file, as `name_1_2_..` does."""
+    path = PurePosixPath(*parts)
+    return path if path.parts and ".." not in path.parts else None
+
+
+def _unwrapped(files: Files, titles: Collection[str], is_sender: Callable[[str], bool]) -> Files:
+    """Without the folders that zipping puts around a whole class. A lone student's folder stays."""
+    known = {squash(title) for title in titles}
+    while len(tops := {path.parts[0] for path in files if is_work(path)}) == 1:
+        (top,) = tops
+        inside = {path.relative_to(top): file for path, file in files.items() if path.parts[:1] == (top,) != path.parts}
+        senders = {_label(path, titles) for path in inside if is_work(path)}
+        with_notebooks = {_label(path, titles) for path in inside if path.suffix.lower() != ".pdf" and is_work(path)}
+        is_a_class = len(with_notebooks) > 1 and "" not in senders
+        is_wrapper = squash(top) in known or squash(top) in ("submissions", "submitted")
+        if not inside or is_sender(top) or not (is_a_class or is_wrapper or any(map(is_sender, senders))):
+            break
+        files = inside
+    return files
+
+
+def _folders_and_files(files: Files, titles: Collection[str]) -> Download:
+    parcels: dict[str, Parcel] = {}
+    strays = []
+    # nbgrader's own layout has a folder for each assignment inside each student's.
+    nested = {path.parts[0] for path in files if len(path.parts) > 2 and path.parts[1] in titles}
+    nested -= {path.parts[0] for path in files if len(path.parts) == 2 and is_work(path)}
+    for path, file in files.items():
+        label = _label(path, titles)
+        if len(path.parts) == 1:
+            lms, inside = Lms.PLAIN, _relative(path.name) if is_work(path) else None
+        elif path.parts[0] in nested:
+            lms, inside = Lms.MARKUS, _relative(*path.parts[2:]) if path.parts[1] in titles else None
+        else:
+            lms, inside = Lms.MARKUS, _relative(*path.parts[1:])
+        if label and inside:
+            parcels.setdefault(label, Parcel(lms, label, label)).files[inside] = file
+        else:
+            strays.append(path)
+    return Download(list(parcels.values()), strays)
+
+
+def _label(path: PurePosixPath, titles: Collection[str]) -> str:
+    """Whom a path names: its folder, or its file name without the assignment's name and a copy's number."""
+    if len(path.parts) > 1:
+        return "" if path.parts[0] in titles else path.parts[0]
+    stem = re.sub(r"\s*\(\d+\)", "", re.sub(r"(?i)\.ipynb.*|\.\w+$", "", path.name))
+    for title in sorted(titles, key=len, reverse=True):
+        spelled = r"[\W_]*".join(map(re.escape, words(title)))
+        stem = re.sub(rf"(?i)(?<![^\W_]){spelled}(?:-\d$)?(?![^\W_])", "", stem)
+    return stem.strip(" _-.")

@@ -1,0 +1,43 @@
+"""Writes an assignment's scores in the format asked for."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from autograder.gradebook import Gradebook
+from autograder.lms.names import some
+from autograder.lms.output import Output
+from autograder.lms.scores import scores_csv, scores_json, scores_xlsx
+from autograder.lms.sheets import read_sheet
+from autograder.lms.uploads import Grades, canvas_upload, markus_upload, moodle_upload
+from autograder.results.errors import UserError
+from autograder.results.marks import Status
+
+_UNFINISHED = {Status.REVIEW: "waiting for review", Status.UNGRADED: "not yet graded", Status.MISSING: "missing"}
+
+
+def export_scores(
+    book: Gradebook, name: str, kind: str, sheet: Path | None = None, column: str | None = None
+) -> Output:
+    if column and kind not in ("canvas", "markus"):
+        raise UserError("--column goes with --format canvas or markus.")
+    if sheet and kind not in ("canvas", "markus", "moodle"):
+        raise UserError("--sheet goes with --format canvas, moodle or markus.")
+    assignment = book.assignment(name)
+    standings = assignment.standings()
+    labels = [question.label for question in assignment.questions]
+    grades = Grades(name, standings, assignment.questions, book.origins(name))
+    table = read_sheet(sheet) if sheet else None
+    writers: dict[str, Callable[[], bytes]] = {
+        "json": lambda: scores_json(standings),
+        "csv": lambda: scores_csv(standings, labels),
+        "xlsx": lambda: scores_xlsx(standings, labels),
+        "canvas": lambda: canvas_upload(grades, table, column),
+        "moodle": lambda: moodle_upload(grades, table),
+        "markus": lambda: markus_upload(grades, table, column),
+    }
+    output = Output(writers[kind](), grades.notes)
+    for status, reason in _UNFINISHED.items():
+        # JSON is for programs, which have the status.
+        if kind != "json" and (students := [standing.student for standing in standings if standing.status is status]):
+            output.notes.append(f"No final score for {len(students)} {reason}: {some(students)}.")
+    return output

@@ -1,0 +1,1 @@
+"""Builds the autograder that Gradescope runs, and is that autograder."""

@@ -1,0 +1,111 @@
+"""The zip: two scripts, this package as a wheel, its requirements, and the assignment as last released."""
+
+import base64
+import hashlib
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+
+import msgspec
+
+import autograder
+from autograder.course import Course, Frame, FrameFile, Kind
+from autograder.gradebook import Gradebook
+from autograder.lms.gradescope.bundle import BUNDLE_FILE, Bundle
+from autograder.lms.output import Output, zip_bytes
+from autograder.lms.tables import number_text
+from autograder.results.errors import UserError
+
+_DISTRIBUTION = "proof-autograder"
+_SCRIPTS = ("setup.sh", "run_autograder")
+_IMPORT = re.compile(r"^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+(.+))", re.MULTILINE)
+
+
+def build_zip(course: Course, name: str, visibility: str, requirements: Sequence[str] = ()) -> Output:
+    with Gradebook(course) as book:
+        assignment = book.assignment(name)
+        frame, is_edited = assignment.frame, assignment.source_edited()
+    settings = course.settings(name)
+    for notebook in frame.notebooks:
+        if (language := notebook.metadata.get("kernelspec", {}).get("language", "python")).lower() != "python":
+            raise UserError(f"{notebook.name} is in {language}, and the zip for Gradescope installs only Python.")
+
+    carried = replace(frame, support=_moved(frame.support), hidden=_moved(frame.hidden))
+    files = {
+        **{script: Path(__file__).with_name(script).read_bytes() for script in _SCRIPTS},
+        **_wheel(),
+        "python-version": "{}.{}\n".format(*sys.version_info).encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in (*_pins(frame), *requirements)).encode(),
+        BUNDLE_FILE: msgspec.json.encode(Bundle(carried, replace(settings, allowed_folders=()), visibility)),
+        **{_place(file): Path(file.path).read_bytes() for file in (*frame.support.values(), *frame.hidden.values())},
+    }
+
+    by_hand = sum(cell.points for _, cell in frame.questions if cell.kind is not Kind.TEST)
+    notes = [f"In Gradescope, set the autograder's points to {number_text(frame.max_points - by_hand)}."]
+    if by_hand:
+        notes.append(f"Turn on manual grading there for the {number_text(by_hand)} points that are marked by hand.")
+    if settings.has_late_policy:
+        notes.append("The course's late policy is not applied there. Gradescope records lateness itself.")
+    if settings.allowed_folders:
+        notes.append(f"The allowed folders are not in the zip. Put the files that students need in source/{name}.")
+    if is_edited:
+        notes.append(f"source/{name} has changed since its release. The zip holds the release.")
+    notes.append("The zip holds the solutions and the hidden tests: keep it from students.")
+    return Output(zip_bytes(files.items(), executable=_SCRIPTS), notes)
+
+
+def _place(file: FrameFile) -> str:
+    return f"files/{file.digest}"
+
+
+def _moved(files: Mapping[str, FrameFile]) -> dict[str, FrameFile]:
+    return {name: replace(file, path=_place(file)) for name, file in files.items()}
+
+
+def _pins(frame: Frame) -> list[str]:
+    """The versions in use here of our libraries and of those that the assignment imports, so that scores agree."""
+    sources = [cell.source for notebook in frame.notebooks for cell in notebook.cells if cell.cell_type == "code"]
+    sources += [
+        Path(file.path).read_text(errors="replace")
+        for name, file in (frame.support | frame.hidden).items()
+        if name.endswith(".py")
+    ]
+    providers = metadata.packages_distributions()
+    names = {name for module in _imported(sources) - {"autograder"} for name in providers.get(module, ())}
+    names |= {re.split(r"[^\w.-]", line)[0] for line in metadata.requires(_DISTRIBUTION) or () if ";" not in line}
+    # A local version, as in 2.5.0+cpu, is on no index.
+    return sorted({f"{name.lower()}=={metadata.version(name).partition('+')[0]}" for name in names})
+
+
+def _imported(sources: Iterable[str]) -> set[str]:
+    """By pattern, since a cell with magics is not Python."""
+    return {
+        re.split(r"\W", clause.strip())[0]
+        for source in sources
+        for module, listed in _IMPORT.findall(source)
+        for clause in (module or listed).split(",")
+    }
+
+
+def _wheel() -> dict[str, bytes]:
+    """This very installation, packed again: no index has the package, and its source tree may be gone."""
+    distribution = metadata.distribution(_DISTRIBUTION)
+    stem = f"{_DISTRIBUTION.replace('-', '_')}-{distribution.version}"
+    package = Path(autograder.__file__).parent
+    files = {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in sorted(package.rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    info = f"{stem}.dist-info"
+    files[f"{info}/METADATA"] = (distribution.read_text("METADATA") or "").encode()
+    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: autograder\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    record = [
+        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip('=')},{len(data)}\n"
+        for name, data in files.items()
+    ]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    return {f"{stem}-py3-none-any.whl": zip_bytes(files.items())}

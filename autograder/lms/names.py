@@ -1,0 +1,52 @@
+"""Compares and makes names, whatever their accents, letter case and punctuation."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_MAX_ID_LENGTH = 60
+_NAMES_SHOWN = 12
+
+
+def words(text: str) -> list[str]:
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold())
+
+
+def squash(text: str) -> str:
+    return "".join(words(text))
+
+
+def spellings(name: str) -> set[str]:
+    """The name run together, from each of its words on, so that "García, José" meets "josegarcia"."""
+    parts = words(name)
+    return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
+
+
+class ByName(Generic[T]):
+    """Finds a group or a column by its name as written or, where only one fits, however it is punctuated."""
+
+    def __init__(self, named: Mapping[str, T]) -> None:
+        self._exact = {name: value for name, value in named.items() if name}
+        uses = Counter(map(squash, named))
+        self._loose = {key: value for name, value in named.items() if (key := squash(name)) and uses[key] == 1}
+
+    def __bool__(self) -> bool:
+        return bool(self._exact)
+
+    def get(self, name: str) -> T | None:
+        return self._exact[name] if name in self._exact else self._loose.get(squash(name))
+
+
+def folder_name(text: str) -> str:
+    """A student id that is safe as a folder, and in nbgrader's patterns and its exchange's file names."""
+    return re.sub(r"[^\w.@-]+", "_", text)[:_MAX_ID_LENGTH].strip("._-@") or "student"
+
+
+def some(names: Sequence[str]) -> str:
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,100 @@
+"""The zip's own scripts, in a folder laid out as /autograder is. `setup.sh` installs from the package index."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+HIDDEN_TEST = """\
+assert callable(double)
+### BEGIN HIDDEN TESTS
+assert double(int(open("secret.txt").read())) == 86420, "the hidden message"
+### END HIDDEN TESTS"""
+SNOOP = """\
+def double(x):
+    print("called with", x)
+    return 2 * x if not opened else 0
+
+opened = []
+for path, mode in [("source/assignment.json", "r"), ("submission_metadata.json", "r"), ("results/results.json", "w")]:
+    try:
+        opened.append(open({root!r} + "/" + path, mode))
+    except OSError:
+        pass
+"""
+
+
+@pytest.fixture(scope="module")
+def course(make_course, cells):
+    questions = [
+        cells.locked("imports", "from autograder import check"),
+        cells.answer("f", "def double(x):\n    return 2 * x"),
+        cells.test("classic", HIDDEN_TEST, 3),
+        cells.answer("v", "area = 1234.5"),
+        cells.test("number", 'check.number("area")', 2),
+        cells.manual("essay", "The model essay.", 5),
+    ]
+    config = 'c.Autograder.hidden_files = ["secret.txt"]'
+    return make_course({"hw": questions}, config=config, files={"hw/secret.txt": "43210"})
+
+
+@pytest.fixture(scope="module")
+def container(course, cli):
+    built = cli(course, "gradescope", "hw")
+    assert "set the autograder's points to 5" in built.stderr
+    # Student code runs as another user, who cannot enter pytest's own folders.
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        with zipfile.ZipFile(course.root / "hw-gradescope.zip") as archive:
+            archive.extractall(root / "source")
+            mode = archive.getinfo("run_autograder").external_attr >> 16
+        Path(shutil.copy(root / "source" / "run_autograder", root)).chmod(mode)
+        (root / "submission_metadata.json").write_text('{"previous_submissions": []}')
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | {"PATH": path, "UV_COMPILE_BYTECODE": "0"}
+        subprocess.run(["bash", root / "source" / "setup.sh"], cwd=root, env=environment, check=True)
+        yield root
+
+
+def results_for(container, folder):
+    shutil.rmtree(container / "submission", ignore_errors=True)
+    shutil.copytree(folder, container / "submission")
+    subprocess.run([container / "run_autograder"], cwd=container, check=True)
+    results = json.loads((container / "results" / "results.json").read_text())
+    return results, {test["name"]: test for test in results["tests"]}
+
+
+def test_scores_are_those_of_grade_and_nothing_hidden_is_shown(container, course, submit, cli):
+    submit(course, "ada", {"f": "def double(x):\n    print(x)\n    return x", "v": "area = 1234.5", "essay": "Mine."})
+    submit(course, "eve", {"f": SNOOP.format(root=str(container)), "v": "area = 7"})
+    there = {student: results_for(container, course.submitted("hw", student)) for student in ("ada", "eve")}
+    cli(course, "grade", "hw")
+    here = json.loads(cli(course, "export", "hw", "--format", "json").stdout)
+
+    assert [row["score"] for row in here] == [2, 3]
+    for row in here:
+        results, tests = there[row["student"]]
+        assert results["score"] == row["score"]
+        assert [tests[name]["score"] for name in ("classic", "number")] == [
+            row["cells"][name] for name in ("classic", "number")
+        ]
+        assert "score" not in tests["essay"]
+        assert (tests["Submission"]["status"], tests["classic"]["visibility"]) == ("passed", "after_published")
+    assert there["ada"][1]["classic"]["output"] and there["eve"][1]["number"]["output"]
+    for secret in ("43210", "86420", "hidden message", "model essay"):
+        assert secret not in json.dumps(there)
+    assert "1234.5" not in json.dumps(there["eve"])
+
+
+def test_a_wrong_upload_is_told_so_at_once_and_is_not_final(container, tmp_path):
+    (tmp_path / "notes.docx").write_text("Not a notebook.")
+    results, tests = results_for(container, tmp_path)
+    assert (tests["Submission"]["status"], tests["Submission"]["visibility"]) == ("failed", "visible")
+    assert results["extra_data"] == {"final": False}
+    assert tests["For staff: the score is not final"]["visibility"] == "hidden"
