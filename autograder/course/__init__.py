@@ -1,1 +1,12 @@
-"""A course's folders, config and released assignments."""
+"""An nbgrader course on disk: its config, its folders, its submissions, and the frame of an assignment.
+
+Importing nbgrader costs two seconds, so nothing here does.
+"""
+
+from autograder.course.course import Course
+from autograder.course.frame import Frame, FrameCell, FrameFile, FrameNotebook, Kind
+from autograder.course.markers import Markers
+from autograder.course.settings import Settings
+from autograder.course.submissions import Submission
+
+__all__ = ["Course", "Frame", "FrameCell", "FrameFile", "FrameNotebook", "Kind", "Markers", "Settings", "Submission"]

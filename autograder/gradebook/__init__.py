@@ -1,1 +1,32 @@
-"""nbgrader's gradebook, and our records in it."""
+"""nbgrader's gradebook, with our own tables beside its own. It is read and written without importing nbgrader."""
+
+from autograder.gradebook.assignment import Assignment, PastScore
+from autograder.gradebook.book import Gradebook, Student
+from autograder.gradebook.desk import Desk
+from autograder.gradebook.journal import Action, Conflict
+from autograder.gradebook.layout import Question
+from autograder.gradebook.queues import AnswerGroup, Counts, Queue, StepGroup
+from autograder.gradebook.recording import Change, Graded, Rulings
+from autograder.gradebook.rows import Origin
+from autograder.gradebook.sheets import CellMark, Sheet
+
+__all__ = [
+    "Action",
+    "AnswerGroup",
+    "Assignment",
+    "CellMark",
+    "Change",
+    "Conflict",
+    "Counts",
+    "Desk",
+    "Gradebook",
+    "Graded",
+    "Origin",
+    "PastScore",
+    "Question",
+    "Queue",
+    "Rulings",
+    "Sheet",
+    "StepGroup",
+    "Student",
+]

@@ -1,1 +1,7 @@
-"""nbgrader's extension points."""
+"""nbgrader's extension points. Every command loads this through the course's config, so it imports nothing heavy."""
+
+from traitlets.config import Config
+
+
+def configure(c: Config) -> None:
+    """Call this in nbgrader_config.py to make nbgrader's commands and formgrader's buttons work through autograder."""

@@ -1,0 +1,117 @@
+"""A course's config and folders."""
+
+import glob
+import os
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal, Self
+
+from traitlets.config import Config
+
+from autograder.course.config import load_config, option
+from autograder.course.markers import Markers
+from autograder.course.settings import Settings, assignment_settings, check_section_name, read_settings, suggestion
+from autograder.course.submissions import Submission
+from autograder.results.errors import UserError
+
+Step = Literal["source", "release", "solution", "submitted", "autograded", "feedback"]
+
+_IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+
+
+class Course:
+    def __init__(self, config: Config) -> None:
+        directory = config.CourseDirectory
+        self.config = config
+        self.root = Path(option(directory, "root", ".")).absolute()
+        self.course_id: str = option(directory, "course_id", "").strip()
+        self.db_url: str = option(directory, "db_url", "") or f"sqlite:///{self.root / 'gradebook.db'}"
+        self.ignore: list[str] = option(directory, "ignore", _IGNORED)
+        self.groupshared: bool = option(directory, "groupshared", False)
+        self.markers = Markers.of(config)
+        self._structure: str = option(directory, "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}")
+        self.excluded = {student.strip() for student in option(directory, "student_id_exclude", "").split(",")}
+        self._check_settings()
+
+    @classmethod
+    def load(cls, root: Path | None = None) -> Self:
+        return cls(load_config((root or Path.cwd()).absolute()))
+
+    def settings(self, name: str) -> Settings:
+        return read_settings(self.config, self.root, name)
+
+    def folder(self, step: Step, name: str = ".", student: str = ".") -> Path:
+        for part in (name, student):
+            if part in ("", "..") or "/" in part or os.sep in part:
+                raise UserError(f"{part!r} cannot be the name of an assignment or a student. Give the bare name.")
+        return self.root / self._format(step, name, student)
+
+    def source(self, name: str) -> Path:
+        return self.folder("source", name)
+
+    def release(self, name: str) -> Path:
+        return self.folder("release", name)
+
+    def solutions(self, name: str) -> Path:
+        return self.folder("solution", name)
+
+    def submitted(self, name: str, student: str) -> Path:
+        return self.folder("submitted", name, student)
+
+    def autograded(self, name: str, student: str) -> Path:
+        return self.folder("autograded", name, student)
+
+    def feedback(self, name: str, student: str) -> Path:
+        return self.folder("feedback", name, student)
+
+    def assignments(self) -> list[str]:
+        """The names of the folders in source/."""
+        return self._matching(lambda name: self._format("source", name, "."))
+
+    def submissions(self, name: str) -> list[Submission]:
+        students = self._matching(lambda student: self._format("submitted", name, student))
+        for student in students:
+            if not student.isprintable():
+                raise UserError(f"{student!a} cannot be a student's id. Rename that folder of submitted work.")
+        return [Submission(id_, self.submitted(name, id_)) for id_ in students if id_ not in self.excluded]
+
+    def submission(self, name: str, student: str) -> Submission | None:
+        folder = self.submitted(name, student)
+        return Submission(student, folder) if folder.is_dir() and student not in self.excluded else None
+
+    def is_ignored(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.ignore)
+
+    def _format(self, step: Step, name: str, student: str) -> str:
+        directory = option(self.config.CourseDirectory, f"{step}_directory", step)
+        return self._structure.format(nbgrader_step=directory, student_id=student, assignment_id=name)
+
+    def _matching(self, path_of: Callable[[str], str]) -> list[str]:
+        """Each word for which `path_of(word)` is a folder."""
+        pieces = str(self.root / path_of("\0")).split("\0")
+        pattern = re.compile("(.+)".join(map(re.escape, pieces)), re.DOTALL)
+        folders = filter(os.path.isdir, glob.glob("*".join(map(glob.escape, pieces))))
+        return sorted(match[1] for folder in folders if (match := pattern.fullmatch(folder)) and match.groups())
+
+    def _check_settings(self) -> None:
+        check_section_name(self.config)
+        self.settings("")
+        known = self.assignments()
+        configured = assignment_settings(self.config)
+        for name in configured:
+            self.settings(name)
+            # An assignment may be set up before it is written. One a slip away from a written one is a misspelling.
+            twins = [other for other in known if other not in configured and _slip_apart(name, other)]
+            if name not in known and twins:
+                raise UserError(
+                    f"nbgrader_config.py has settings for {name!r}, which is no assignment.{suggestion(name, twins)}"
+                )
+
+
+def _slip_apart(one: str, other: str) -> bool:
+    """`hw2` and `hw2-ensembels` are a slip from `hw2-ensembles`; `hw3` is no slip from `hw2`."""
+    one, other = one.lower(), other.lower()
+    same_numbers = re.findall(r"\d+", one) == re.findall(r"\d+", other)
+    return same_numbers and (other.startswith(one) or bool(suggestion(one, [other])))

@@ -1,0 +1,56 @@
+"""The lines that fence off what students must not see."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from traitlets.config import Config
+
+
+class Fence(NamedTuple):
+    begin: str
+    end: str
+
+    def outside(self, source: str) -> str:
+        """The text without the fenced regions."""
+        return "\n".join(self._split(source)[0])
+
+    def inside(self, source: str) -> list[str]:
+        return self._split(source)[1]
+
+    def _split(self, source: str) -> tuple[list[str], list[str]]:
+        outside: list[str] = []
+        inside: list[str] = []
+        side = outside
+        for line in source.split("\n"):
+            if self.begin in line:
+                side = inside
+            elif self.end in line:
+                side = outside
+            else:
+                side.append(line)
+        return outside, inside
+
+
+@dataclass(frozen=True)
+class Markers:
+    solution: Fence
+    hidden_tests: Fence
+    mark_scheme: Fence
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        def fence(section: str, key: str, words: str) -> Fence:
+            return Fence(
+                config[section].get(f"begin_{key}_delimeter", f"BEGIN {words}"),
+                config[section].get(f"end_{key}_delimeter", f"END {words}"),
+            )
+
+        return cls(
+            fence("ClearSolutions", "solution", "SOLUTION"),
+            fence("ClearHiddenTests", "test", "HIDDEN TESTS"),
+            fence("ClearMarkScheme", "mark_scheme", "MARK SCHEME"),
+        )
+
+    @property
+    def fences(self) -> tuple[Fence, ...]:
+        return self.solution, self.hidden_tests, self.mark_scheme

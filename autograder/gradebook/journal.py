@@ -1,0 +1,100 @@
+"""Every decision of a person is kept as the edits that it made, so that it can be undone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Table, select
+
+from autograder.gradebook import schema
+from autograder.gradebook.database import chunks, now, upsert
+from autograder.results.errors import UserError
+
+_Values = dict[str, Any] | None  # None where there is no row.
+
+# Grading sets these too, so a change in them is no sign of another grader.
+_DERIVED = ("needs_manual_grade", "outdated", "marked_for", "ruled")
+
+
+class Conflict(UserError):
+    """Someone else got there first. To overrule them on purpose, pass `current` as what was seen."""
+
+    def __init__(self, message: str, current: Any = None) -> None:
+        super().__init__(message)
+        self.current = current
+
+
+@dataclass(frozen=True)
+class Action:
+    id: int
+    students: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    table: str
+    key: dict[str, Any]
+    before: _Values
+    after: _Values
+
+
+class Journal:
+    """The edits of one action, within its transaction."""
+
+    def __init__(self, connection: Connection, assignment: str) -> None:
+        self._connection = connection
+        self._assignment = assignment
+        self.edits: list[Edit] = []
+        self.students: set[str] = set()
+
+    def put(self, table: Table, key: Mapping[str, Any], values: _Values, before: _Values = None) -> None:
+        """Sets columns of a row, or with None deletes it. Pass `before` to save reading it."""
+        before = before or self._read(table, key, values)
+        if before == values:
+            return
+        if values is None:
+            self._connection.execute(table.delete().filter_by(**key))
+        else:
+            upsert(self._connection, table, key, values)
+        self.edits.append(Edit(str(table.name), dict(key), before, values))
+
+    def revert(self, action_id: int) -> None:
+        query = select(schema.action).filter_by(id=action_id, assignment=self._assignment)
+        action = self._connection.execute(query).first()
+        if action is None:
+            raise UserError("There is no such decision to undo.")
+        self.students.update(action.students)
+        if self._work() != action.students:
+            raise Conflict("That cannot be undone, since the work has been handed in or released again.")
+        for edit in reversed(msgspec.convert(action.edits, list[Edit])):
+            table = schema.metadata.tables[edit.table]
+            if _decided(self._read(table, edit.key, edit.after)) != _decided(edit.after):
+                raise Conflict("That cannot be undone, since it has been changed again. Nothing was changed now.")
+            self.put(table, edit.key, edit.before)
+
+    def commit(self) -> Action:
+        students = tuple(sorted(self.students))
+        values = {"assignment": self._assignment, "time": now(), "students": self._work(), "edits": self.edits}
+        key = self._connection.execute(schema.action.insert(), values).inserted_primary_key
+        assert key is not None
+        return Action(key[0], students)
+
+    def _work(self) -> dict[str, list[str]]:
+        """What each student's decision was about."""
+        result = schema.result.c
+        query = select(result.student, result.content, result.edition).where(result.assignment == self._assignment)
+        return {
+            row.student: [row.content, row.edition]
+            for students in chunks(list(self.students))
+            for row in self._connection.execute(query.where(result.student.in_(students)))
+        }
+
+    def _read(self, table: Table, key: Mapping[str, Any], names: Iterable[str] | None) -> _Values:
+        names = list(names or (str(column.name) for column in table.c if column.name not in key))
+        row = self._connection.execute(select(*(table.c[name] for name in names)).filter_by(**key)).first()
+        return None if row is None else dict(zip(names, row, strict=True))
+
+
+def _decided(values: _Values) -> _Values:
+    return values and {name: value for name, value in values.items() if name not in _DERIVED}

@@ -1,0 +1,158 @@
+"""From a submission's rows to where the student stands: the one place where marks, holds and lateness meet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, and_, or_
+
+from autograder.course import Course
+from autograder.gradebook import schema
+from autograder.gradebook.database import update
+from autograder.gradebook.lateness import Lateness, LateRule
+from autograder.gradebook.layout import Key, Layout
+from autograder.gradebook.rows import Rows, read_rows
+from autograder.results.marks import Standing, Status, SubmissionResult
+
+_DIGITS = 6  # Enough to shed the noise of adding floats.
+
+
+@dataclass(frozen=True)
+class CellMark:
+    points: float | None  # None while it waits.
+    so_far: float
+    max_points: float
+    hand_mark: float | None = None  # Also one that has gone back to review.
+    extra_credit: float = 0.0
+    comment: str = ""
+    waiting: str = ""  # Why it waits for a person.
+
+
+@dataclass(frozen=True)
+class Sheet:
+    standing: Standing
+    result: SubmissionResult
+    cells: dict[Key, CellMark]
+    comments: dict[Key, str]  # On answer cells too, where formgrader puts them.
+    holds: tuple[str, ...]  # Those that no person has cleared.
+    timestamp: datetime | None  # In the course's time zone.
+    lateness: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    cells: dict[Key, CellMark]
+    holds: tuple[str, ...]
+    lateness: Lateness
+    standing: Standing
+
+
+def mark_outdated(grade: Row[Any]) -> bool:
+    """Formgrader confirms such a mark by saving it, which clears `needs_manual_grade`."""
+    return bool(grade.outdated and grade.manual_score is not None and grade.needs_manual_grade)
+
+
+# The same as `cell_mark(...).waiting`, for queries that join our answers to nbgrader's grades.
+UNDECIDED = and_(schema.answer.c.undecided, schema.grade.c.manual_score.is_(None))
+OUTDATED = and_(schema.answer.c.outdated, schema.grade.c.manual_score.is_not(None), schema.grade.c.needs_manual_grade)
+WAITING = or_(UNDECIDED, OUTDATED)
+
+
+def cell_mark(rows: Rows, key: Key, max_points: float) -> CellMark:
+    grade = rows.grades[key]
+    ours = grade.grade_row is not None
+    points = grade.points if ours else grade.auto_score or 0.0
+    waiting = grade.review if ours else "not marked yet" if grade.auto_score is None else ""
+    if mark_outdated(grade):
+        answer, maximum = grade.marked_for
+        since = "the answer has changed" if answer != grade.basis[0] else f"it is now out of {max_points:g}"
+        waiting = f"marked {grade.manual_score:g} out of {maximum:g} by hand, but {since}"
+    elif grade.manual_score is not None:
+        points, waiting = grade.manual_score, ""
+    extra = grade.extra_credit or 0.0
+    so_far = round(points + extra, _DIGITS)
+    return CellMark(
+        None if waiting else so_far, so_far, max_points, grade.manual_score, extra, rows.comment(key), waiting
+    )
+
+
+class Scorer:
+    def __init__(self, course: Course, layout: Layout, order: Sequence[Key] = ()) -> None:
+        self.layout = layout
+        self._late_rule = LateRule(course, layout.name, layout.due)
+        known = layout.questions
+        self._questions = [known[key] for key in dict.fromkeys([*order, *known]) if key in known]
+        self._max_score = round(sum(question.max_points for question in self._questions), _DIGITS)
+
+    def tally(self, rows: Rows) -> Tally:
+        """As it was last graded, whether or not that is out of date."""
+        cells = {question.key: cell_mark(rows, question.key, question.max_points) for question in self._questions}
+        scores = dict.fromkeys(self.layout.notebook_ids, 0.0)
+        for (notebook, _), cell in cells.items():
+            scores[notebook] += cell.so_far
+        lateness = self._late_rule.apply(rows, scores)
+        penalty = round(sum(lateness.penalties.values()), _DIGITS)
+
+        by_hand = [cell.hand_mark is not None and not cell.waiting for cell in cells.values()]
+        # A person who has marked every question has looked at the whole.
+        held = [] if by_hand and all(by_hand) else rows.head.held or []
+        reasons = (*held, origin.hold if (origin := rows.origin) else "", lateness.doubt)
+        holds = tuple(reason for reason in reasons if reason and reason not in (rows.head.cleared or ()))
+
+        scored = rows.head.scored if rows.ours else any(row.auto_score is not None for row in rows.grades.values())
+        labelled = {question.label: cells[question.key] for question in self._questions}
+        waiting = tuple(f"{label}: {cell.waiting}" for label, cell in labelled.items() if cell.waiting)
+        standing = replace(
+            self.unscored(rows.student, rows.head, Status.REVIEW if holds or waiting else Status.GRADED),
+            score=round(sum(scores.values()) - penalty, _DIGITS) if scored or any(by_hand) or not cells else None,
+            review=holds + waiting if scored or not holds else holds,
+            cells={label: cell.points for label, cell in labelled.items()},
+            late_penalty=penalty,
+        )
+        return Tally(cells, holds, lateness, standing)
+
+    def unscored(self, student: str, names: Row[Any] | None, status: Status, *reasons: str) -> Standing:
+        fields = ("first_name", "last_name", "email", "lms_user_id")
+        return Standing(
+            student,
+            status,
+            score=None,
+            max_score=self._max_score,
+            review=reasons,
+            cells={question.label: None for question in self._questions},
+            **{field: getattr(names, field, None) or "" for field in fields},  # type: ignore[arg-type]
+        )
+
+    def settle(self, connection: Connection, students: Sequence[str]) -> dict[str, Standing]:
+        """Brings up to date what follows from the marks: formgrader's flags, the late penalty, the queue of holds."""
+        standings = {}
+        grades, answers, notebooks, results, submissions = ({} for _ in range(5))  # type: ignore[var-annotated]
+        for student, rows in read_rows(connection, self.layout, students).items():
+            if not rows.ours:
+                continue
+            tally = self.tally(rows)
+            standings[student] = tally.standing
+            for key, grade in rows.grades.items():
+                cell = tally.cells[key]
+                if grade.outdated and not mark_outdated(grade):
+                    answers[grade.id] = {"outdated": False, "marked_for": None}
+                needed = bool(cell.waiting or (tally.holds and cell.hand_mark is None))
+                if needed != grade.needs_manual_grade:
+                    grades[grade.id] = {"needs_manual_grade": needed}
+            for name, notebook in rows.notebooks.items():
+                if (penalty := tally.lateness.penalties.get(name)) != notebook.late_submission_penalty:
+                    notebooks[notebook.id] = {"late_submission_penalty": penalty}
+            if bool(tally.holds) != rows.head.on_hold:
+                results[rows.head.id] = {"on_hold": bool(tally.holds)}
+            # nbgrader fails on an extension of no due date.
+            if rows.head.early_extension and self.layout.due:
+                submissions[rows.head.id] = {"extension": rows.extension}
+                early = schema.deadline.update().filter_by(assignment=self.layout.name, student=student)
+                connection.execute(early.values(extension=None))
+        update(connection, schema.grade, grades)
+        update(connection, schema.answer, answers)
+        update(connection, schema.submitted_notebook, notebooks)
+        update(connection, schema.result, results)
+        update(connection, schema.submitted_assignment, submissions)
+        return standings
