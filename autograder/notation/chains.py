@@ -1,0 +1,176 @@
+"""The sides of a line become links, each joined to the one before."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.notation import conditions
+from autograder.notation.clauses import Clause, Lead
+from autograder.notation.definitions import defined
+from autograder.notation.errors import NotationError
+from autograder.notation.expressions import Reader
+from autograder.notation.names import written_name
+from autograder.notation.setting import Scope, Setting
+from autograder.notation.spellings import RELATIONS
+from autograder.notation.tokens import Token, Tokens, has, split
+from autograder.terms.nodes import Symbol, Term
+from autograder.terms.walk import free_vars
+
+
+class Draft(Struct):
+    """A link whose restriction may still come, on a later line of its chain."""
+
+    at: int
+    statement: Term
+    chain: int
+    scope: Scope
+    where: Term | None = None
+
+
+class Naming(Struct):
+    at: int
+    symbol: Symbol
+    is_in_passing: bool = False  # Made in prose, and dropped unless a step needs it.
+
+
+Entry = Draft | Naming | NotationError
+
+
+class Chains:
+    """The state between lines: the last side, which a line that opens with a relation goes on from."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.scope = Scope(setting)
+        self.number = 0
+        self.last: Term | None = None
+        self.is_broken = False  # The last side could not be read, and that has been said.
+        self.waiting: Tokens = ()  # An expression alone on its line.
+
+    def copy(self) -> "Chains":
+        other = Chains(self.setting)
+        vars(other).update(vars(self))
+        return other
+
+    def begin(self, scope: Scope) -> None:
+        self.scope, self.last, self.is_broken, self.waiting = scope, None, False, ()
+        self.number += 1
+
+    def read(self, clause: Clause, scope: Scope) -> list[Entry]:
+        tokens = clause.tokens
+        if has(tokens, ("or", "или", ",", "not")):
+            return self.compound(clause, scope)
+        signs = [token for token in tokens if token.text in RELATIONS]
+        sides = split(tokens, RELATIONS)
+        entries: list[Entry] = []
+        if first := sides[0] or self.waiting:
+            self.begin(scope)
+            if not self.define(first, signs[0], sides[1], entries):
+                self.advance(first, signs[0], entries)
+            else:
+                signs, sides = signs[1:], sides[1:]
+        elif self.last is None and not self.is_broken:
+            message = f"Nothing stands before this `{signs[0].typed}`. Begin with the left side."
+            entries.append(NotationError(message, signs[0].at))
+        previous: Tokens = sides[0]
+        for sign, side in zip(signs, sides[1:], strict=True):
+            if not (sign.text in (":=", "=:") and previous and self.define(side, sign, previous, entries)):
+                self.link(sign, side, entries)
+            previous = side
+        return entries
+
+    def compound(self, clause: Clause, scope: Scope) -> list[Entry]:
+        entries: list[Entry] = []
+        at = next(token.at for token in clause.tokens if token.text in RELATIONS)
+        try:
+            for statement in conditions.restrictions(Reader(scope, (), clause.opener), clause.tokens, clause.opener):
+                self.begin(scope)
+                entries.append(Draft(at, statement, self.number, scope))
+        except NotationError as error:
+            entries.append(error)
+        self.begin(scope)
+        self.is_broken = True
+        return entries
+
+    def advance(self, side: Tokens, sign: Token, entries: list[Entry]) -> None:
+        try:
+            self.last = conditions.side(Reader(self.scope, (), sign), side, sign)
+            self.scope.standing.update(var.name for var in free_vars(self.last))
+        except NotationError as error:
+            entries.append(error)
+            self.last, self.is_broken = None, True
+            self.number += 1
+
+    def link(self, sign: Token, side: Tokens, entries: list[Entry]) -> None:
+        left, reader = self.last, Reader(self.scope, (), sign)
+        is_membership = conditions.is_membership(sign, side)
+        if not is_membership:
+            self.advance(side, sign, entries)
+        if left is None or self.last is None:
+            return
+        try:
+            if is_membership:
+                statement = conditions.belongs(reader, left, sign, side)
+            else:
+                statement = conditions.compared(reader, left, sign, self.last)
+        except NotationError as error:
+            entries.append(error)
+            statement = None
+        # Any claim but a comparison is a chain of its own.
+        self.number += is_membership
+        if statement:
+            entries.append(Draft(sign.at, statement, self.number, self.scope))
+        self.number += is_membership or not statement
+
+    def define(self, name: Tokens, sign: Token, body: Tokens, entries: list[Entry]) -> bool:
+        """Read a definition, if this is one. With a plain `=`, it is one only if nothing else makes sense."""
+        is_explicit = sign.text in (":=", "=:")
+        written = written_name(name) if is_explicit or sign.text == "=" else None
+        if not written or conditions.is_membership(sign, body) or self.is_taken(name, sign, is_explicit):
+            return False
+        try:
+            template, symbol = defined(self.setting, written, body, sign)
+        except NotationError as error:
+            if not is_explicit and (self.reading(name, sign) or not self.reading(body, sign)):
+                return False
+            entries.append(error)
+            self.last, self.is_broken = None, True
+            return True
+        symbol = replace(symbol, by_student=True)
+        self.setting.add(template, symbol)
+        entries.append(Naming(sign.at, symbol))
+        self.last, self.is_broken = (None, True) if symbol.trait else (symbol.definition, False)
+        self.scope.standing.update(param.name for param in symbol.params)
+        return True
+
+    def reading(self, tokens: Tokens, sign: Token) -> tuple[Term, Scope] | None:
+        scope = Scope(self.setting)
+        with suppress(NotationError):
+            return conditions.side(Reader(scope, (), sign), tokens, sign), scope
+        return None
+
+    def is_taken(self, name: Tokens, sign: Token, is_explicit: bool) -> bool:
+        if len(name) == 1 and any(
+            known.symbol.trait == "set" and not known.symbol.by_student
+            for known in self.setting.names.get(name[0].text, ())
+        ):
+            return True
+        if not (found := self.reading(name, sign)):
+            return False
+        term, scope = found
+        symbol = getattr(term, "symbol", None)
+        if symbol is None:
+            is_constant = (
+                len(name) == 1 and name[0].text in ("e", r"\pi", "I") and name[0].text not in self.setting.known
+            )
+            return not scope.undeclared(term) and not (
+                is_explicit and (scope.took_liberties or is_constant or (len(name) > 1 and has(name, ("^",))))
+            )
+        return not (is_explicit and (symbol.by_student or scope.took_liberties))
+
+
+def continues(clauses: Sequence[Clause]) -> bool:
+    first = next((clause for clause in clauses if clause.tokens and clause.lead != Lead.FOR), None)
+    return first is not None and first.tokens[0].text in RELATIONS
