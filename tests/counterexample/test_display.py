@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.counterexample.display import plain, symbol_name
-from tests.counterexample.build import (, x
+from tests.counterexample.build import (
     claim,
     distribution,
     entropy,
@@ -13,6 +13,7 @@ from tests.counterexample.build import (, x
     real,
     refuter,
     symbol,
+    x,
 )
 
 
