@@ -1,0 +1,108 @@
+"""One self-contained page for each student, written where nbgrader's `release_feedback` looks for it."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from autograder.course import Course, Frame
+from autograder.gradebook import Gradebook, Sheet
+from autograder.grading import draw_plots
+from autograder.pages.outline import outline
+from autograder.pages.templating import render
+from autograder.pages.work import graded_cells, instructor_cell
+from autograder.proof import proof_text
+from autograder.results.errors import UserError
+from autograder.results.marks import CellResult, Status
+
+_SECRET = "submission_secret.txt"
+
+
+def write_feedback(
+    course: Course, name: str, students: Sequence[str] | None = None, reveal: bool = False, solutions: bool = False
+) -> list[Sheet]:
+    """Write the page of everyone whose work is graded as it now stands, and return their sheets."""
+    reveal = reveal or course.settings(name).reveal_hidden_tests
+    written = []
+    with Gradebook(course) as book:
+        assignment = book.assignment(name)
+        frame = assignment.frame
+        parts = outline(frame)
+        step_comments = assignment.step_comments()
+        draw_plots(course, frame, students or [submission.student for submission in course.submissions(name)])
+        for sheet in assignment.sheets(students):
+            if sheet.standing.status is Status.UNGRADED:
+                continue
+            page = render(
+                "feedback.html",
+                course=course.course_id,
+                frame=frame,
+                parts=parts,
+                sheet=sheet,
+                found={(cell.notebook, cell.grade_id): cell for cell in sheet.result.cells},
+                cells=graded_cells(frame, course.autograded(name, sheet.result.student), reveal),
+                step_comments=step_comments,
+                reveal=reveal,
+                model_of=instructor_cell if solutions and frame.has_model else None,
+            )
+            _deliver(course, frame, sheet.result.student, page)
+            written.append(sheet)
+    return written
+
+
+def question_text(cell: CellResult) -> str:
+    """What a student may read about one question, as plain text."""
+    return "\n".join(filter(None, _question_lines(cell)))
+
+
+def _question_lines(cell: CellResult) -> Iterator[str]:
+    for mark in cell.marks:
+        yield proof_text(mark.proof) if mark.proof and mark.proof.steps else mark.reason
+        yield f"Hint: {mark.hint}" if mark.hint and mark.share < 1 else ""
+        yield mark.explanation
+    if cell.review:
+        yield "A grader will mark this."
+    elif cell.by_hand:
+        yield "No answer."
+
+
+def _deliver(course: Course, frame: Frame, student: str, page: str) -> None:
+    submitted = course.submitted(frame.assignment, student)
+    folder = course.feedback(frame.assignment, student)
+    content = page.encode(errors="replace")
+    files = {f"{name}.html": content for name in _page_names(frame, submitted)}
+    files["timestamp.txt"] = _small_file(submitted / "timestamp.txt")
+    # Work that did not come through the exchange has no secret, and `release_feedback` would stop the class at it.
+    files[_SECRET] = _small_file(submitted / _SECRET) or secrets.token_hex(64).encode()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, data in files.items():
+            draft = folder / f".{secrets.token_hex(8)}"
+            draft.write_bytes(data)
+            draft.chmod(0o664 if course.groupshared else 0o644)
+            draft.replace(folder / name)
+        if course.groupshared:
+            _share(folder, course.root)
+    except OSError as error:
+        raise UserError(f"Cannot write {folder}: {error.strerror}. Mend that, and run this again.") from error
+
+
+def _page_names(frame: Frame, submitted: Path) -> list[str]:
+    """`fetch_feedback` asks for a page by the name that the student gave the notebook."""
+    names = [notebook.name for notebook in frame.notebooks]
+    sent = sorted(path.stem for path in submitted.glob("*.ipynb"))
+    return names if set(names) & set(sent) else names + sent[:1]
+
+
+def _small_file(path: Path) -> bytes:
+    if path.is_symlink() or not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _share(folder: Path, root: Path) -> None:
+    """Let the other graders in the group replace these pages, as nbgrader does."""
+    for path in (folder, *folder.parents):
+        mode = path.stat().st_mode
+        if root in path.parents and mode & 0o2770 != 0o2770:
+            path.chmod(mode | 0o2770)

@@ -1,0 +1,64 @@
+"""An assignment as its readers see it: questions with titles, each with the cells that ask and answer it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autograder.course import Frame, FrameCell, FrameNotebook, Kind
+
+_HEADING = re.compile(r"^#{1,6}[ \t]+(\S.{0,200})$", re.MULTILINE)
+_FENCED_CODE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One cell that carries points."""
+
+    notebook: str
+    cell: FrameCell
+    title: str  # The nearest heading above it, or else its notebook's name.
+    context: tuple[FrameCell, ...]  # What leads up to it, itself included.
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.notebook, self.cell.grade_id
+
+    @property
+    def anchor(self) -> str:
+        return f"{self.notebook}/{self.cell.grade_id}"
+
+    @property
+    def answers(self) -> tuple[FrameCell, ...]:
+        return tuple(cell for cell in self.context if cell.is_answer)
+
+
+def outline(frame: Frame) -> list[Part]:
+    return [part for notebook in frame.notebooks for part in _parts(notebook)]
+
+
+def language(notebook: FrameNotebook) -> str:
+    return str(notebook.metadata.get("kernelspec", {}).get("language", "python"))
+
+
+def _parts(notebook: FrameNotebook) -> Iterator[Part]:
+    title = notebook.name
+    context: list[FrameCell] = []
+    closed = False
+    for cell in notebook.cells:
+        if closed and cell.kind is not Kind.TEST:  # Tests in a row all mark the same answer.
+            context = []
+        if heading := _heading(cell):
+            title = heading
+            if not any(earlier.is_answer for earlier in context):
+                context = []
+        context.append(cell)
+        closed = cell.has_points
+        if closed:
+            yield Part(notebook.name, cell, title, tuple(context))
+
+
+def _heading(cell: FrameCell) -> str:
+    if cell.cell_type != "markdown" or cell.is_answer:
+        return ""
+    headings = _HEADING.findall(_FENCED_CODE.sub("", cell.released))
+    return str(headings[-1]).replace("**", "").strip(" #") if headings else ""

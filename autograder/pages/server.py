@@ -1,0 +1,129 @@
+"""The review's web server. It listens on loopback, and answers only its own pages, which carry its token."""
+
+import secrets
+import shutil
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from autograder.gradebook import Conflict
+from autograder.pages.decisions import Decision
+from autograder.pages.review import Review, View
+from autograder.pages.templating import CONTENT_POLICY
+from autograder.results.errors import UserError
+
+MAX_REQUEST_BYTES = 100_000
+
+
+class ReviewServer(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, review: Review, port: int = 0) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise UserError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error
+        self.review = review
+        self.token = secrets.token_urlsafe(32)
+        self.deciding = threading.Lock()  # The proof engine serves one thread at a time.
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/?token={self.token}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 60
+
+    def do_GET(self) -> None:
+        if not self._admit():
+            return
+        try:
+            view = msgspec.convert(self._query, View, strict=False)
+            match urlsplit(self.path).path:
+                case "/":
+                    nonce = secrets.token_urlsafe(16)
+                    page = self.server.review.page(view, nonce)
+                    policy = f"{CONTENT_POLICY}; script-src 'nonce-{nonce}'; connect-src 'self'; frame-src 'self'"
+                    self._send(HTTPStatus.OK, page, "text/html", f"{policy}; frame-ancestors 'none'")
+                case "/attachment.pdf":
+                    self._send_pdf(self.server.review.attachment(view))
+                case _:
+                    self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
+        except (UserError, msgspec.ValidationError) as error:
+            self._send(HTTPStatus.BAD_REQUEST, str(error))
+
+    def do_POST(self) -> None:
+        if not self._admit():
+            return
+        size = self.headers.get("Content-Length", "")
+        if not size.isdecimal() or len(size) > 9 or int(size) > MAX_REQUEST_BYTES:
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have {MAX_REQUEST_BYTES:,} bytes.")
+            return
+        try:
+            decision = msgspec.json.decode(self.rfile.read(int(size)), type=Decision)
+            with self.server.deciding:
+                self._send_json(HTTPStatus.OK, self.server.review.decide(decision))
+        except Conflict as conflict:
+            self._send_json(HTTPStatus.CONFLICT, {"error": str(conflict), "conflict": True, "seen": conflict.current})
+        except (UserError, msgspec.DecodeError) as error:
+            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Addresses hold the token, so none is logged."""
+
+    @property
+    def _query(self) -> dict[str, str]:
+        return dict(parse_qsl(self.path.partition("?")[2]))
+
+    def _admit(self) -> bool:
+        host = self.headers.get("Host", "")
+        # A link to the review may be followed from anywhere. Nothing else may come from another site.
+        follows_link = self.command == "GET" and self.headers.get("Sec-Fetch-Dest") == "document"
+        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):  # Any port: it may be forwarded over SSH.
+            refusal = "The review answers only to 127.0.0.1 and localhost."
+        elif self.headers.get("Origin", f"http://{host}") != f"http://{host}" or not (
+            follows_link or self.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
+        ):
+            refusal = "The review refuses requests from other sites."
+        elif not secrets.compare_digest(self._query.get("token", "").encode(), self.server.token.encode()):
+            refusal = "Open the whole address that `autograder review` printed, with its token."
+        else:
+            return True
+        self._refuse(HTTPStatus.FORBIDDEN, refusal)
+        return False
+
+    def _refuse(self, status: HTTPStatus, reason: str) -> None:
+        if self.command == "POST":
+            self._send_json(status, {"error": reason})
+        else:
+            self._send(status, reason)
+
+    def _send_json(self, status: HTTPStatus, value: object) -> None:
+        self._send(status, msgspec.json.encode(value).decode(), "application/json")
+
+    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain", policy: str = CONTENT_POLICY) -> None:
+        body = text.encode(errors="replace")
+        self._start(status, f"{kind}; charset=utf-8", len(body), policy)
+        self.wfile.write(body)
+
+    def _send_pdf(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self._start(HTTPStatus.OK, "application/pdf", path.stat().st_size, "frame-ancestors 'self'")
+            shutil.copyfileobj(file, self.wfile)
+
+    def _start(self, status: HTTPStatus, kind: str, size: int, policy: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(size))
+        self.send_header("Content-Security-Policy", policy)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Referrer-Policy", "same-origin")
+        self.send_header("Cross-Origin-Opener-Policy", "same-origin")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()

@@ -1,0 +1,57 @@
+"""The Jinja environment that every page is rendered in. It escapes whatever is not already `Markup`."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from autograder.pages import markup
+from autograder.proof import mathml, proof_html
+
+# The browser's own guard, behind the sanitiser: no script, and no request of any kind.
+CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def points(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tone(earned: float | None, most: float) -> str:
+    """The CSS class of a score."""
+    if earned is None:
+        return "waiting"
+    if most == 0:
+        return "neutral"
+    return "right" if earned >= most else "partly" if earned > 0 else "wrong"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("autograder.pages"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"tone": tone, "content_policy": CONTENT_POLICY}
+    environment.filters |= {
+        "points": points,
+        "counted": counted,
+        "plain": markup.plain,
+        "sentence": markup.sentence,
+        "markdown": markup.markdown,
+        "code": markup.code,
+        "formula": lambda latex: Markup(mathml(latex, display=True)),
+        "proof": lambda report: Markup(proof_html(report)),
+    }
+    return environment

@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import expect
+
+from autograder.pages.report import histogram
+from autograder.results.marks import Standing, Status
+
+
+def test_the_report_shows_how_the_class_did(course, cli, page, requests_of):
+    assert cli(course, "report", "hw").returncode == 0
+    asked = requests_of(page)
+    page.goto((course.root / "reports/hw.html").as_uri())
+    assert page.locator(".figures dd").all_inner_texts()[:2] == ["2", "6"]
+    expect(page.locator("#scores svg")).to_be_visible()
+    expect(page.locator("#difficulty tr", has_text="A half")).to_contain_text("67%")
+    expect(page.locator("#false-steps .common").first).to_contain_text("2 students")
+    expect(page.locator("#wrong-answers .common", has_text="0.25")).to_contain_text("2 students")
+    expect(page.locator("#repairs .common", has_text="fay")).to_contain_text("1 student")
+    expect(page.locator("#slow")).to_contain_text("double-test")
+    assert asked == [page.url]
+
+
+def test_a_class_with_nothing_graded_has_a_report_but_no_feedback(make_course, cells, cli):
+    course = make_course({"hw": [cells.task("talk", "Give a talk.", points=0)]})
+    assert cli(course, "report", "hw", "-o", "a/b.html").returncode == 0
+    assert "No answer was marked wrong." in (course.root / "a/b.html").read_text(encoding="utf-8")
+    assert "Run `autograder grade hw` first" in cli(course, "feedback", "hw").stderr
+
+
+@pytest.mark.parametrize("most", [0, 0.3, 1, 7.5, 10, 23, 100, 1000])
+def test_every_score_is_in_one_bar(most):
+    scores = [0, most / 3, most, most + 2]
+    standings = [Standing("s", Status.GRADED, score, most, (), {}) for score in scores]
+    standings += [Standing("s", Status.REVIEW, score, most, (), {}) for score in (0, None)]
+    plot = histogram(standings, most)
+    assert len(plot.bars) <= 20
+    assert (sum(bar.final for bar in plot.bars), sum(bar.waiting for bar in plot.bars)) == (4, 1)
+    assert plot.bars[-1].final >= 2
+    assert plot.grid[-1] >= max(bar.final + bar.waiting for bar in plot.bars)
