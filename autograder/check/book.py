@@ -1,11 +1,12 @@
 """A notebook's problems and model proofs. The proof engine is loaded only when one is used."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from autograder.check.cells import Magic, read_magic
 from autograder.results.errors import UserError
+from autograder.results.proofs import ProofReport
 
 if TYPE_CHECKING:
     from autograder.proof import ProblemSet
@@ -31,6 +32,10 @@ class Book:
             raise UserError(self.faults[name])
         return problems
 
+    def check(self, name: str, body: str, rulings: Mapping[str, bool] | None = None) -> ProofReport:
+        """Lines are counted as in the cell, whose first is the `%%proof` line."""
+        return self.require(name).check(name, f"\n{body}", rulings)
+
     def settle(self) -> None:
         """Fill `faults` and `warnings`."""
         while self._pending:
@@ -39,7 +44,7 @@ class Book:
                 if magic.kind == "problem":
                     self._engine().declare(magic.name, magic.body)
                 else:
-                    self.warnings[magic.name] = self._engine().set_model(magic.name, magic.body)
+                    self.warnings[magic.name] = self._engine().set_model(magic.name, f"\n{magic.body}")
             except UserError as error:
                 # A bad declaration is the cause of its proof's failure too.
                 self.faults.setdefault(magic.name, f"{magic.header}: {error}")

@@ -14,8 +14,6 @@ from autograder.results.plain import to_plain
 from autograder.results.probes import Probe
 from autograder.results.proofs import FormulaReport, Verdict
 
-_FORMS = ("", "closed", "expanded", "factored")
-
 
 def declaration(options: str) -> str:
     """Turns `real: a; assume: a > 0` into lines, and leaves `I(Y;X)` and `\\;` alone."""
@@ -39,6 +37,7 @@ class FormulaCheck(Check):
     given: str
     key: str
     form: str
+    is_closed: bool  # Whether the key is.
     form_credit: float
     slips: Mapping[str, str]
     slip_credit: float
@@ -54,12 +53,14 @@ class FormulaCheck(Check):
     def judge(self, work: Work) -> Mark:
         answer = formula_in(work.text(self.cell)) if self.cell else _spelling(value_of(self.name, work.replies[0]))
         compare = work.book.problems.compare
-        report = compare(self.given, answer, self.key, self.form)
+        report = compare(self.given, answer, self.key, self.form or ("closed" if self.is_closed else ""))
         # Student code chooses what a variable holds, so nothing of that is quoted back.
         message = report.message if self.cell else ""
         share, review, secret = 0.0, "", self.key
         if report.verdict == Verdict.PROVED:
             share, reason = 1.0, RIGHT
+        elif report.verdict == Verdict.LEAP and not self.form:
+            reason = review = "It has the right value, but may only restate the question."
         elif report.verdict == Verdict.LEAP:
             share, reason = self.form_credit, f"It has the right value, but is not in {self.form} form."
         elif report.verdict == Verdict.UNREADABLE:
@@ -98,8 +99,6 @@ def formula(
     **options: Unpack[Options],
 ) -> None:
     """Prove the `%%formula` cell `name`, or the sympy expression in that variable, equal to the model's."""
-    if form not in _FORMS:
-        raise UserError(f"form must be one of {', '.join(_FORMS[1:])}, not {form!r}.")
     notebook = session.current()
     cell = notebook.typed_cell(name, "formula")
     if cell and given:
@@ -117,6 +116,7 @@ def formula(
             given=given,
             key=key,
             form=form,
+            is_closed=notebook.book.problems.compare(given, key, key, "closed").verdict == Verdict.PROVED,
             form_credit=require_share("form_credit", form_credit),
             slips=wrong,
             slip_credit=require_share("slip_credit", slip_credit),

@@ -80,7 +80,7 @@ def _reading(notebook: Session, magic: Magic, text: str) -> str:
 def _show_proof(notebook: Session, name: str, text: str) -> Finding:
     from autograder.proof import proof_html, proof_text
 
-    report = notebook.book.require(name).check(name, text)
+    report = notebook.book.check(name, text)
     unreadable = [step for step in report.steps if step.verdict == Verdict.UNREADABLE]
     exam = notebook.mode == "exam"
     if unreadable:
@@ -124,7 +124,7 @@ def ready(name: str, kind: str, *, optional: bool = False) -> None:
     if session.is_grading():
         return
     notebook = session.current()
-    notes = []
+    notes: list[str] = []
     if kind not in PROMPTS:
         finding, notes = _with_practice(notebook, _inspect(notebook.namespace, name, kind))
     elif name not in notebook.typed:

@@ -125,7 +125,7 @@ def _typed_tolerance(key: Any) -> Tolerance:
 
 def _variable_tolerance(name: str, key: Any) -> Tolerance:
     array = as_numbers(key)
-    if array is not None and array.size and 0 < np.abs(array).max() < 1e-6:
+    if array is not None and array.size and 0 < np.abs(array.ravel()).max() < 1e-6:
         raise UserError(
             f"The model's {name} is {show(key)}. If that is 0 but for rounding, add tol=1e-9; if not, add rtol=1e-6."
         )

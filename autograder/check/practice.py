@@ -68,7 +68,7 @@ def _definition(code: CodeType) -> ast.Lambda | ast.FunctionDef:
             if node.lineno == code.co_firstlineno and all(start < first and last <= end for first, last in spans):
                 return node
         elif isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first_line = min(part.lineno for part in [node, *node.decorator_list])
+            first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             if first_line == code.co_firstlineno:
                 return node
     raise UserError(f"The source of {code.co_name} was not found, so it cannot go out for practice.")

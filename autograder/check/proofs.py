@@ -11,7 +11,7 @@ from autograder.results.marks import Mark
 
 
 def _mark(book: Book, name: str, text: str, rulings: Mapping[str, bool]) -> Mark:
-    report = book.require(name).check(name, text, rulings)
+    report = book.check(name, text, rulings)
     return Mark(
         report.credit, report.summary, review=report.summary if report.review else "", answer=text, proof=report
     )

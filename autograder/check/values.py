@@ -51,7 +51,8 @@ class Tolerance:
         answer, key = _inexact(answer), _inexact(key)
         with np.errstate(all="ignore"):
             near = np.abs(answer - key) <= np.maximum(self.absolute, relative * np.abs(key)) * _ROUNDING
-        return np.where(np.isfinite(key), near, (answer == key) | (np.isnan(answer) & np.isnan(key)))
+        same = (answer == key) | (np.isnan(answer) & np.isnan(key))
+        return np.asarray(same | (near & np.isfinite(key)))
 
 
 def _is_whole(array: NDArray[Any]) -> bool:

@@ -33,6 +33,12 @@ def test_a_required_form(question):
     assert [mark(text).share for text in ("1 + 2a + a^2", "(a+1)^2", "a^2 + 1")] == [1, 0.25, 0]
 
 
+def test_restating_the_question_earns_nothing_unseen(question):
+    mark = question("%%formula f real: a; define: g := a + a\n2a", 'check.formula("f")')
+    assert mark("g").share == 0
+    assert mark("g").review
+
+
 def test_symbols_from_a_problem(question):
     problem = "%%problem squares\nreal: a, b\nprove: a^2 + b^2 \\ge 2ab"
     assert question("%%formula gap squares\n(a-b)^2", 'check.formula("gap")', problem)("(b-a)^2").share == 1

@@ -17,7 +17,7 @@ check.function(
         ("return scale * sum(xs) / len(xs)", 0.75, "failed on: no values. It raised an error"),
         ("return sum(xs) / len(xs)", 0.5, "no values; a scale"),
         ("return sum(xs)", 0, "You summed."),
-        ("return -np.mean(xs)", 0, "sign"),
+        ("return -sum(xs) / 5", 0, "sign"),
         ("return 0.0", 0, "not right"),
         ("print(1)", 0, "`return` missing"),
         ("return [1, 2]", 0, "result should be a single number"),
