@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import groupby, pairwise
 
 from flint import arb, fmpq
@@ -54,7 +55,8 @@ def number_text(x: Number, digits: int = _DIGITS) -> str:
         return "0"
     mantissa, _, exponent = arb(x).mid().str(digits, radius=False).partition("e")
     mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
-    return f"{mantissa}e{int(exponent)}" if exponent else mantissa
+    text = f"{mantissa}e{int(exponent or 0)}"
+    return f"{Decimal(text):f}" if abs(int(exponent or 0)) < 7 else text
 
 
 def value_text(x: Value, digits: int = _DIGITS) -> str:
