@@ -1,1 +1,1 @@
-"""The instructor's side: a new course, a release and its checks."""
+"""Starts a course, and releases an assignment. The modules are imported by name, since `release` loads nbgrader."""

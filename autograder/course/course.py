@@ -34,6 +34,7 @@ class Course:
         self._structure: str = option(directory, "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}")
         self.excluded = {student.strip() for student in option(directory, "student_id_exclude", "").split(",")}
         self._check_settings()
+        self._zones = (config.Exchange.get("timezone", "UTC"), self.settings("").time_zone)
 
     @classmethod
     def load(cls, root: Path | None = None) -> Self:
@@ -75,11 +76,11 @@ class Course:
         for student in students:
             if not student.isprintable():
                 raise UserError(f"{student!a} cannot be a student's id. Rename that folder of submitted work.")
-        return [Submission(id_, self.submitted(name, id_)) for id_ in students if id_ not in self.excluded]
+        return [Submission(id_, self.submitted(name, id_), self._zones) for id_ in students if id_ not in self.excluded]
 
     def submission(self, name: str, student: str) -> Submission | None:
         folder = self.submitted(name, student)
-        return Submission(student, folder) if folder.is_dir() and student not in self.excluded else None
+        return Submission(student, folder, self._zones) if folder.is_dir() and student not in self.excluded else None
 
     def is_ignored(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.ignore)

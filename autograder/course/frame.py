@@ -1,5 +1,6 @@
 """The frame: an assignment as last released, with all that students did not get."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -66,6 +67,17 @@ class FrameCell:
     @property
     def has_points(self) -> bool:
         return self.kind in _WITH_POINTS
+
+    @property
+    def locked(self) -> bool:
+        flags = self.metadata.get("nbgrader", {})
+        return not self.is_answer and bool(flags.get("grade") or flags.get("locked"))
+
+    def checksum(self, source: str) -> str:
+        """nbgrader's checksum of this cell, were `source` its text."""
+        grade = bool(self.metadata.get("nbgrader", {}).get("grade"))
+        parts = source, self.cell_type, grade, self.is_answer, self.locked, self.grade_id, self.points if grade else ""
+        return hashlib.md5("".join(map(str, parts)).encode(), usedforsecurity=False).hexdigest()
 
     def to_json(self, released: bool = False) -> dict[str, Any]:
         source = self.released if released else self.source

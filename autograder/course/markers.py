@@ -14,21 +14,21 @@ class Fence(NamedTuple):
         """The text without the fenced regions."""
         return "\n".join(self._split(source)[0])
 
-    def inside(self, source: str) -> list[str]:
-        return self._split(source)[1]
+    def regions(self, source: str) -> list[str]:
+        return ["\n".join(lines) for lines in self._split(source)[1]]
 
-    def _split(self, source: str) -> tuple[list[str], list[str]]:
+    def _split(self, source: str) -> tuple[list[str], list[list[str]]]:
         outside: list[str] = []
-        inside: list[str] = []
+        regions: list[list[str]] = []
         side = outside
         for line in source.split("\n"):
             if self.begin in line:
-                side = inside
+                regions.append(side := [])
             elif self.end in line:
                 side = outside
             else:
                 side.append(line)
-        return outside, inside
+        return outside, regions
 
 
 @dataclass(frozen=True)

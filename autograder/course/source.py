@@ -32,17 +32,12 @@ def read_notebook(path: Path) -> Notebook:
     return notebook
 
 
-def notebook_paths(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
-
-
 def source_notebooks(course: Course, name: str) -> dict[str, Notebook]:
     """By name, with the course's header and footer."""
-    header, footer = (
-        read_notebook(course.root / path)["cells"] if (path := course.config.IncludeHeaderFooter.get(end)) else []
-        for end in ("header", "footer")
-    )
-    notebooks = {path.stem: read_notebook(path) for path in notebook_paths(course.source(name))}
+    header, footer = _included(course, "header"), _included(course, "footer")
+    withheld = (".*", *course.settings(name).hidden_files)
+    paths = sorted(course.source(name).glob("*.ipynb"))
+    notebooks = {path.stem: read_notebook(path) for path in paths if not any(matches(path.name, p) for p in withheld)}
     return {stem: notebook | {"cells": header + notebook["cells"] + footer} for stem, notebook in notebooks.items()}
 
 
@@ -68,7 +63,7 @@ def matches(relative: str, pattern: str) -> bool:
     """Whether a pattern names the file, or a folder that holds it. One with no slash matches at any depth."""
     path = PurePosixPath(relative.lower())
     pattern = PurePosixPath(pattern.lower()).as_posix().lstrip("/")
-    return any(fnmatchcase(str(part), pattern) or fnmatchcase(part.name, pattern) for part in (path, *path.parents))
+    return any(fnmatchcase(str(part), pattern) or fnmatchcase(part.name, pattern) for part in (path, *path.parents[:-1]))
 
 
 def source_digest(course: Course, name: str) -> str:
@@ -79,6 +74,11 @@ def source_digest(course: Course, name: str) -> str:
     }
     files = [{path: file.digest for path, file in group.items()} for group in source_files(course, name)]
     return digest(notebooks, files)
+
+
+def _included(course: Course, end: str) -> list[dict[str, Any]]:
+    path = course.config.IncludeHeaderFooter.get(end)
+    return list(read_notebook(course.root / path)["cells"]) if path else []
 
 
 def _flags(cell: dict[str, Any]) -> list[object]:

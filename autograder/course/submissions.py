@@ -1,5 +1,6 @@
 """What a student handed in. Its files are never trusted: no link is followed and no device is read."""
 
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _TIMESTAMP_BYTES = 200
 class Submission:
     student: str
     folder: Path
+    zones: tuple[str, ...] = ()  # The course's, in which to look up an abbreviation such as EDT.
 
     @cached_property
     def timestamp_text(self) -> str:
@@ -33,7 +35,13 @@ class Submission:
     @cached_property
     def timestamp(self) -> datetime | None:
         """In UTC. None if there is none, or if `timestamp_text` is no time."""
-        return _read_time(self.timestamp_text)
+        return _read_time(self.timestamp_text, self.zones)
+
+    @property
+    def nbgrader_timestamp(self) -> datetime | None:
+        """Formgrader wants this in the gradebook: nbgrader takes a time in a zone that it does not know for UTC."""
+        clock, name = _split_zone(self.timestamp_text)
+        return _read_time(clock if name and not tz.gettz(name) else self.timestamp_text, ())
 
     @cached_property
     def content(self) -> str:
@@ -70,12 +78,21 @@ class Submission:
                     yield name, "unreadable"
 
 
-def _read_time(text: str) -> datetime | None:
-    """nbgrader's format, `2027-03-01 23:59:00.000000 UTC`, with any zone; or ISO 8601. With no zone, UTC."""
+def _split_zone(text: str) -> tuple[str, str]:
     clock, _, name = text.rpartition(" ")
-    zone = tz.gettz(name) if " " in clock and name[:1].isalpha() else None
+    # Only a name: dateutil would open a path.
+    return (clock, name) if " " in clock and re.fullmatch(r"[A-Za-z][\w+/-]*", name) else (text, "")
+
+
+def _read_time(text: str, zones: tuple[str, ...]) -> datetime | None:
+    """nbgrader's format, `2027-03-01 23:59:00.000000 UTC`, with any zone; or ISO 8601. With no zone, UTC."""
+    clock, name = _split_zone(text)
     try:
-        moment = parser.isoparse(clock if zone else text.replace(" +", "+").replace(" -", "-"))
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone or UTC)).astimezone(UTC)
+        moment = parser.isoparse(clock.replace(" +", "+").replace(" -", "-"))
+        if moment.tzinfo or not name:
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        local = (moment.replace(tzinfo=tz.gettz(zone), fold=fold) for zone in zones for fold in (0, 1))
+        moment = next((each for each in local if each.tzname() == name), None) or moment.replace(tzinfo=tz.gettz(name))
+        return moment.astimezone(UTC) if moment.tzinfo else None
     except (ValueError, OverflowError):
         return None

@@ -224,4 +224,4 @@ class Assignment:
 def _replaced(rows: Rows, submission: Submission) -> bool:
     if rows.ours:
         return bool(rows.head.handed_in != submission.fingerprint)
-    return bool(rows.head.timestamp != naive(submission.timestamp))
+    return bool(rows.head.timestamp != naive(submission.nbgrader_timestamp))

@@ -70,7 +70,7 @@ class Gradebook:
         """Adds or updates them. A blank field leaves what is there."""
         with self._database.writing() as connection:
             known = {row["id"]: dict(row) for row in connection.execute(select(schema.student)).mappings()}
-            rows = {}
+            rows: dict[str, dict[str, str | None]] = {}
             for student in students:
                 old = rows.get(student.id) or known.get(student.id, {})
                 rows[student.id] = {name: value or old.get(name) for name, value in asdict(student).items()}

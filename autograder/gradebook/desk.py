@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, Table, select
 
 from autograder.course.digests import digest
 from autograder.gradebook import schema
@@ -155,7 +155,7 @@ class _Work:
     def mark(self, rows: Rows, key: Key, decision: _Decision, ruled: bool = False) -> None:
         points, comment = decision
         grade = rows.grades[key]
-        answer = {"outdated": False, "marked_for": None, "ruled": ruled and points is not None}
+        answer: dict[str, Any] = {"outdated": False, "marked_for": None, "ruled": ruled and points is not None}
         if key in rows.comments:
             self._put(schema.comment, "id", rows.comments[key], {"manual_comment": comment or None})
         else:
@@ -211,7 +211,7 @@ class _Work:
             self.scorer.settle(self.connection, students)
         return self.journal.commit()
 
-    def _put(self, table: Any, id_column: str, row: Any, values: dict[str, Any]) -> None:
+    def _put(self, table: Table, id_column: str, row: Row[Any], values: dict[str, Any]) -> None:
         before = {name: getattr(row, name) for name in values}
         self.journal.put(table, {id_column: getattr(row, id_column)}, values, before)
 

@@ -1,12 +1,12 @@
 """What waits for a person, a page at a time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, case, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, select
 
 from autograder.course.digests import digest
 from autograder.gradebook import schema
@@ -17,6 +17,8 @@ from autograder.gradebook.rows import Rows, read_results, read_rows
 from autograder.gradebook.sheets import OUTDATED, UNDECIDED, WAITING, CellMark, Sheet, cell_mark
 from autograder.results.marks import CellResult, SubmissionResult
 from autograder.results.proofs import Step
+
+_Query: TypeAlias = "Select[*tuple[Any, ...]]"
 
 _NAMED = 20  # Students listed for a group.
 
@@ -79,9 +81,9 @@ class Queues:
 
     def questions(self) -> list[Queue]:
         waiting, answers, steps = (Counter[Key]() for _ in range(3))
-        for notebook, grade_id, students, groups in self._query("_waiting_answers"):
+        for notebook, grade_id, students, groups in self._query(self._waiting_answers):
             waiting[notebook, grade_id], answers[notebook, grade_id] = students, groups
-        for notebook, grade_id, groups in self._query("_waiting_steps"):
+        for notebook, grade_id, groups in self._query(self._waiting_steps):
             steps[notebook, grade_id] = groups
         return [
             Queue(each, waiting[each.key], answers[each.key], steps[each.key]) for each in self.assignment.questions
@@ -89,7 +91,7 @@ class Queues:
 
     def counts(self) -> Counts:
         queues = self.questions()
-        held = len(self._query("_held"))
+        held = len(self._query(self._held))
         return Counts(sum(queue.answers for queue in queues), sum(queue.steps for queue in queues), held)
 
     def answers(
@@ -97,7 +99,7 @@ class Queues:
     ) -> list[AnswerGroup]:
         """Identical answers together, the biggest group first."""
         key = notebook, grade_id
-        page = self._query("_answer_groups", key, waiting)[offset : offset + limit]
+        page = self._query(self._answer_groups, key, waiting)[offset : offset + limit]
         groups = []
         with self.assignment.reading() as (connection, scorer):
             for group, size, waits in page:
@@ -119,7 +121,7 @@ class Queues:
     ) -> list[StepGroup]:
         """The same step of many proofs together, the commonest first."""
         key = notebook, grade_id
-        page = self._query("_step_groups", key, waiting)[offset : offset + limit]
+        page = self._query(self._step_groups, key, waiting)[offset : offset + limit]
         groups = []
         with self.assignment.reading() as (connection, scorer):
             for problem, key_digest, size in page:
@@ -138,52 +140,54 @@ class Queues:
         return groups
 
     def held(self, offset: int = 0, limit: int = 20) -> list[Sheet]:
-        return list(self.assignment.sheets([student for (student,) in self._query("_held")[offset : offset + limit]]))
+        return list(
+            self.assignment.sheets([student for (student,) in self._query(self._held)[offset : offset + limit]])
+        )
 
     def comments(self, notebook: str, grade_id: str) -> list[str]:
         """Those given on this question so far, to use again, the commonest first."""
-        return [text for (text,) in self._query("_comments", (notebook, grade_id))]
+        return [text for (text,) in self._query(self._comments, (notebook, grade_id))]
 
-    def _query(self, name: str, *arguments: object) -> Sequence[Row[Any]]:
+    def _query(self, build: Callable[..., _Query], *arguments: object) -> Sequence[Any]:
         revision = self.assignment.database.revision()
-        return (self._run if revision is None else self._kept)(revision, name, *arguments)
+        return (self._run if revision is None else self._kept)(revision, build, *arguments)
 
-    def _run(self, _revision: int | None, name: str, *arguments: object) -> Sequence[Row[Any]]:
+    def _run(self, _revision: int | None, build: Callable[..., _Query], *arguments: object) -> Sequence[Any]:
         with self.assignment.database.reading() as connection:
-            return connection.execute(getattr(self, name)(*arguments)).all()
+            return connection.execute(build(*arguments)).all()
 
-    def _of(self, key: Key, query: Select[Any]) -> Select[Any]:
+    def _of(self, key: Key, query: _Query) -> _Query:
         name = self.assignment.name
         return query.where(_answer.assignment == name, _answer.notebook == key[0], _answer.grade_id == key[1])
 
-    def _waiting_answers(self) -> Select[Any]:
+    def _waiting_answers(self) -> _Query:
         question = _answer.notebook, _answer.grade_id
         groups = func.count(case((_ANSWER_WAITS, _answer.group_key)).distinct())
         query = select(*question, func.count(), groups).select_from(ANSWERS)
         return query.where(_answer.assignment == self.assignment.name, WAITING).group_by(*question)
 
-    def _waiting_steps(self) -> Select[Any]:
+    def _waiting_steps(self) -> _Query:
         question = _answer.notebook, _answer.grade_id
         query = select(*question, func.count((_step.problem + _step.key_digest).distinct())).select_from(_RULED_STEPS)
         return query.where(_step.assignment == self.assignment.name, _STEP_WAITS).group_by(*question)
 
-    def _answer_groups(self, key: Key, waiting: bool) -> Select[Any]:
+    def _answer_groups(self, key: Key, waiting: bool) -> _Query:
         query = self._of(key, select(_answer.group_key, func.count(), _count(WAITING)).select_from(ANSWERS))
         query = query.group_by(_answer.group_key).order_by(func.count().desc(), _answer.group_key)
         return query.having(_count(_ANSWER_WAITS) > 0) if waiting else query
 
-    def _step_groups(self, key: Key, waiting: bool) -> Select[Any]:
+    def _step_groups(self, key: Key, waiting: bool) -> _Query:
         step = _step.problem, _step.key_digest
         query = self._of(key, select(*step, func.count()).select_from(_RULED_STEPS))
         query = query.group_by(*step).order_by(func.count().desc(), *step)
         return query.having(_count(_STEP_WAITS) > 0) if waiting else query
 
-    def _held(self) -> Select[Any]:
+    def _held(self) -> _Query:
         result, submitted = schema.result.c, schema.submitted_assignment
         query = select(result.student).join(submitted, submitted.c.id == result.submission_id)
         return query.where(result.assignment == self.assignment.name, result.on_hold).order_by(result.student)
 
-    def _comments(self, key: Key) -> Select[Any]:
+    def _comments(self, key: Key) -> _Query:
         comment, cell, notebook = schema.comment, schema.base_cell, schema.notebook
         in_nbgrader = (
             select(comment.c.manual_comment.label("text"))

@@ -66,8 +66,8 @@ def record(connection: Connection, scorer: Scorer, batch: Sequence[Graded], judg
     heads, times, why = [], {}, {}
     for graded in batch:
         submission, rows = graded.submission, found[graded.submission.student]
-        head, time = rows.head, naive(submission.timestamp)
-        resubmitted = head.content != submission.content if rows.ours else head.timestamp != time
+        head, time, stamp = rows.head, naive(submission.timestamp), naive(submission.nbgrader_timestamp)
+        resubmitted = head.content != submission.content if rows.ours else head.timestamp != stamp
         steps = [(problem, step.key) for cell in graded.result.cells for problem, step, _ in open_steps(cell)]
         overtaken = any(rulings.get(name, {}).get(key) != judged_with.get(name, {}).get(key) for name, key in steps)
         heads.append(
@@ -80,7 +80,8 @@ def record(connection: Connection, scorer: Scorer, batch: Sequence[Graded], judg
                 "handed_in": submission.fingerprint,
                 "content": submission.content,
                 "time_unreadable": time is None and bool(submission.timestamp_text),
-                "first_time": min(filter(None, (head.first_time, head.timestamp, time)), default=None),
+                "time": time,
+                "first_time": min(filter(None, (head.first_time if rows.ours else head.timestamp, time)), default=None),
                 "scored": bool(graded.result.cells),
                 "held": graded.result.held,
                 "cleared": head.cleared if head.handed_in == submission.fingerprint else [],
@@ -89,7 +90,7 @@ def record(connection: Connection, scorer: Scorer, batch: Sequence[Graded], judg
                 "result": graded.result,
             }
         )
-        times[head.id] = {"timestamp": time}
+        times[head.id] = {"timestamp": stamp}
         why[rows.student] = _why(layout, rows, submission, resubmitted)
         writer.add(rows, graded.result, submission.content, resubmitted)
     delete(connection, schema.result, "submission_id", list(times))

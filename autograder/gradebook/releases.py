@@ -1,6 +1,5 @@
 """Writes a release into nbgrader's tables. Unlike nbgrader, it can add and remove questions after collection."""
 
-import hashlib
 import json
 from typing import Any
 
@@ -82,20 +81,9 @@ def _write_cell(connection: Connection, notebook_id: str, cell: FrameCell) -> No
         upsert(connection, _TABLES[type_], {"id": id_}, values)
     # nbgrader keeps hidden tests here, but no solution.
     source = cell.released if cell.is_answer else cell.source
-    flags = cell.metadata.get("nbgrader", {})
-    locked = not cell.is_answer and bool(flags.get("grade") or flags.get("locked"))
-    values = {"cell_type": cell.cell_type, "locked": locked, "source": source, "checksum": checksum(cell, source)}
+    values = {"cell_type": cell.cell_type, "locked": cell.locked, "source": source, "checksum": cell.checksum(source)}
     id_ = connection.scalar(select(schema.source_cell.c.id).filter_by(**place)) or new_id()
     upsert(connection, schema.source_cell, {"id": id_}, place | values)
-
-
-def checksum(cell: FrameCell, source: str) -> str:
-    """nbgrader's checksum of the cell with this text."""
-    flags = cell.metadata.get("nbgrader", {})
-    grade = bool(flags.get("grade"))
-    locked = not cell.is_answer and (grade or bool(flags.get("locked")))
-    text = f"{source}{cell.cell_type}{grade}{cell.is_answer}{locked}{cell.grade_id}{cell.points if grade else ''}"
-    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
 def _remove_cells(connection: Connection, old: Layout, gone: list[Key]) -> None:

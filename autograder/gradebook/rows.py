@@ -48,7 +48,7 @@ class Rows:
 
     @property
     def origin(self) -> Origin | None:
-        return msgspec.convert(self.head.origin, Origin | None)  # type: ignore[no-any-return]
+        return msgspec.convert(self.head.origin, Origin | None)
 
     @property
     def time_given(self) -> bool:
@@ -57,7 +57,9 @@ class Rows:
 
     @property
     def time(self) -> datetime | None:
-        return aware(self.head.given_time if self.time_given else self.head.timestamp)
+        if self.time_given:
+            return aware(self.head.given_time)
+        return aware(self.head.time if self.ours else self.head.timestamp)
 
     @property
     def extension(self) -> timedelta | None:

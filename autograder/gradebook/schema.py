@@ -193,6 +193,7 @@ result = Table(
     _digest("edition"),
     _digest("handed_in"),  # Submission.fingerprint
     _digest("content"),
+    Column("time", DateTime),
     Column("time_unreadable", Boolean, nullable=False),
     Column("first_time", DateTime),  # Of the earliest version that was graded.
     Column("scored", Boolean, nullable=False),

@@ -1,11 +1,12 @@
 """From a submission's rows to where the student stands: the one place where marks, holds and lateness meet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, or_
+from sqlalchemy import Connection, Row, Table, and_, or_
 
 from autograder.course import Course
 from autograder.gradebook import schema
@@ -92,7 +93,7 @@ class Scorer:
         for (notebook, _), cell in cells.items():
             scores[notebook] += cell.so_far
         lateness = self._late_rule.apply(rows, scores)
-        penalty = round(sum(lateness.penalties.values()), _DIGITS)
+        penalty = round(sum(lateness.penalties.values(), 0.0), _DIGITS)
 
         by_hand = [cell.hand_mark is not None and not cell.waiting for cell in cells.values()]
         # A person who has marked every question has looked at the whole.
@@ -114,6 +115,7 @@ class Scorer:
 
     def unscored(self, student: str, names: Row[Any] | None, status: Status, *reasons: str) -> Standing:
         fields = ("first_name", "last_name", "email", "lms_user_id")
+        person: dict[str, Any] = {field: getattr(names, field, None) or "" for field in fields}
         return Standing(
             student,
             status,
@@ -121,13 +123,13 @@ class Scorer:
             max_score=self._max_score,
             review=reasons,
             cells={question.label: None for question in self._questions},
-            **{field: getattr(names, field, None) or "" for field in fields},  # type: ignore[arg-type]
+            **person,
         )
 
     def settle(self, connection: Connection, students: Sequence[str]) -> dict[str, Standing]:
         """Brings up to date what follows from the marks: formgrader's flags, the late penalty, the queue of holds."""
         standings = {}
-        grades, answers, notebooks, results, submissions = ({} for _ in range(5))  # type: ignore[var-annotated]
+        edits: dict[Table, dict[str, dict[str, Any]]] = defaultdict(dict)
         for student, rows in read_rows(connection, self.layout, students).items():
             if not rows.ours:
                 continue
@@ -136,23 +138,20 @@ class Scorer:
             for key, grade in rows.grades.items():
                 cell = tally.cells[key]
                 if grade.outdated and not mark_outdated(grade):
-                    answers[grade.id] = {"outdated": False, "marked_for": None}
+                    edits[schema.answer][grade.id] = {"outdated": False, "marked_for": None}
                 needed = bool(cell.waiting or (tally.holds and cell.hand_mark is None))
                 if needed != grade.needs_manual_grade:
-                    grades[grade.id] = {"needs_manual_grade": needed}
+                    edits[schema.grade][grade.id] = {"needs_manual_grade": needed}
             for name, notebook in rows.notebooks.items():
                 if (penalty := tally.lateness.penalties.get(name)) != notebook.late_submission_penalty:
-                    notebooks[notebook.id] = {"late_submission_penalty": penalty}
+                    edits[schema.submitted_notebook][notebook.id] = {"late_submission_penalty": penalty}
             if bool(tally.holds) != rows.head.on_hold:
-                results[rows.head.id] = {"on_hold": bool(tally.holds)}
+                edits[schema.result][rows.head.id] = {"on_hold": bool(tally.holds)}
             # nbgrader fails on an extension of no due date.
             if rows.head.early_extension and self.layout.due:
-                submissions[rows.head.id] = {"extension": rows.extension}
+                edits[schema.submitted_assignment][rows.head.id] = {"extension": rows.extension}
                 early = schema.deadline.update().filter_by(assignment=self.layout.name, student=student)
                 connection.execute(early.values(extension=None))
-        update(connection, schema.grade, grades)
-        update(connection, schema.answer, answers)
-        update(connection, schema.submitted_notebook, notebooks)
-        update(connection, schema.result, results)
-        update(connection, schema.submitted_assignment, submissions)
+        for table, values in edits.items():
+            update(connection, table, values)
         return standings

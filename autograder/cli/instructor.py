@@ -1,0 +1,55 @@
+"""`autograder init` and `autograder release`."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from autograder.results.errors import UserError
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init_command(folder: Path) -> None:
+    """Make a small course in DIR, with sample submissions."""
+    from autograder.authoring.scaffold import init_course
+
+    name = init_course(folder)[0]
+    click.echo(f"Made a course in {folder}, with simulated students' work in submitted/. Next:\n")
+    click.echo(f"  cd {shlex.quote(str(folder))}\n  autograder release {name}\n  autograder grade {name}")
+
+
+@click.command("release")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("--check", is_flag=True, help="Write nothing, and fail if release/ or solutions/ is out of date.")
+def release_command(names: tuple[str, ...], check: bool) -> None:
+    """Verify source/NAME, then write release/NAME and its solutions.
+
+    The solution must earn every automatic point and the blank none, and nothing hidden may show. Run it again after
+    any edit, also after collection: `grade` then redoes what is affected.
+    """
+    from autograder.authoring.release import prepare_release
+    from autograder.course import Course, Kind
+
+    course = Course.load()
+    for name in names:
+        release = prepare_release(course, name)
+        for warning in release.warnings:
+            click.secho(f"WARNING: {warning}", fg="yellow", err=True)
+        if check:
+            if stale := "".join(f"\n  {os.path.relpath(path)}" for path in release.stale_files()):
+                raise UserError(f"These are out of date. Run `autograder release {name}`.{stale}")
+            click.echo(f"{name} is verified and up to date.")
+            continue
+        release.write()
+        frame, settings = release.frame, course.settings(name)
+        automatic = sum(cell.points for _, cell in frame.questions if cell.kind is Kind.TEST)
+        click.secho(f"Released {name}: {frame.max_points:g} points, {automatic:g} of them automatic.", bold=True)
+        click.echo("The solution earns every automatic point, and the blank none.")
+        click.echo(f"  for students   {os.path.relpath(course.release(name))}")
+        click.echo(f"  solutions      {os.path.relpath(course.solutions(name))}")
+        if frame.hidden:
+            click.echo(f"  kept hidden    {', '.join(frame.hidden)}")
+        if settings.practice:
+            click.echo("This is a practice release, so it holds the keys.")
