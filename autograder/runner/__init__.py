@@ -1,5 +1,19 @@
 """Runs notebooks in confined forks of a warm IPython."""
 
+from typing import TYPE_CHECKING, Any
+
 from autograder.runner.jobs import Cell, Files, Job, Lesson, Limit, Outcome, Output, Result, Role
 
-__all__ = ["Cell", "Files", "Job", "Lesson", "Limit", "Outcome", "Output", "Result", "Role"]
+if TYPE_CHECKING:
+    from autograder.runner.runner import Runner
+
+__all__ = ["Cell", "Files", "Job", "Lesson", "Limit", "Outcome", "Output", "Result", "Role", "Runner"]
+
+
+def __getattr__(name: str) -> Any:
+    """Another Python's kernel loads `inside` through this package, and may lack what `Runner` needs."""
+    if name != "Runner":
+        raise AttributeError(name)
+    from autograder.runner.runner import Runner
+
+    return Runner

@@ -48,7 +48,7 @@ class Lesson:
 
     modules: tuple[str, ...] = ()  # Installed modules that are worth importing before the fork.
     answer_names: frozenset[str] = frozenset()  # What the answers bind, so that tests read the student's own.
-    answer_imports: dict[str, str] = field(default_factory=dict)  # Those that are a library's, as "module:attribute".
+    answer_imports: frozenset[str] = frozenset()  # Those that are a library's module or comparison function.
     object_tests: frozenset[str] = frozenset()  # Tests that compare instances of the answers' own classes.
 
 
@@ -73,6 +73,7 @@ class Outcome:
     outputs: tuple[Output, ...] = ()
     execution_count: int | None = None
     error: str = ""  # The name of the exception or limit; empty only if the cell ran to its end.
+    line: int | None = None  # Where in the cell it was raised.
     limit: Limit | None = None
     wrote_stderr: bool = False  # By a test's own lines, as against the student's code or a library.
     value: bool | float | None = None  # A test's last expression, if it is a truth value or a number.

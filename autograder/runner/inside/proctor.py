@@ -1,0 +1,378 @@
+"""Stands around each cell: undoes accidents and tricks before it, and says afterwards what happened."""
+
+import ast
+import builtins
+import contextlib
+import io
+import linecache
+import numbers
+import os
+import random
+import secrets
+import sys
+import threading
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from autograder.results.plain import decode, encode
+from autograder.runner.inside.hooks import Hooks
+from autograder.runner.inside.impostors import Instrument, Vetting
+from autograder.runner.inside.names import Names
+from autograder.runner.inside.origins import Origins, Reading, callers, code_of, names_in
+from autograder.runner.inside.patches import Libraries, repair
+from autograder.runner.inside.settings import Folder, Settings, disarm
+
+Message = dict[str, Any]
+SEED = 0
+_RELAYS = ("logging", "traceback", "pprint", "warnings", "_py_warnings", "IPython")
+_PRYING_EVENTS = frozenset(
+    {"sys._getframe", "sys._current_frames", "sys.settrace", "sys.setprofile", "gc.get_objects", "gc.get_referrers"}
+    | {"object.__getattr__", "object.__setattr__"}
+)
+_PRYING_NAMES = frozenset({"f_locals", "f_globals", "f_back", "co_consts", "code_context", "getattr", "attrgetter"})
+
+
+def seed() -> None:
+    random.seed(SEED)
+    with contextlib.suppress(ImportError):
+        import numpy.random
+
+        numpy.random.seed(SEED)
+
+
+def plain_value(value: object) -> bool | str | None:
+    """A last expression as a truth value, or as the text of the number that nbgrader would read in it."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and type(value).__name__ != "Fraction":
+        text = str(value)
+    elif value is None or isinstance(value, str | bytes | list | tuple | dict | set):
+        return None
+    else:
+        text = repr(value)
+    return plain_text_value(text)
+
+
+def plain_text_value(text: str) -> bool | str | None:
+    if text in ("True", "np.True_", "False", "np.False_"):
+        return "True" in text
+    with contextlib.suppress(ValueError):
+        return repr(float(text))
+    return None
+
+
+class Proctor:
+    """Call `begin`, run the cell or `answer_probes`, then call `finish`."""
+
+    def __init__(self, shell: Any, libraries: Libraries, origins: Origins, send: Callable[[Message], None]) -> None:
+        self._shell, self._libraries, self._origins, self._send = shell, libraries, origins, send
+        self._names = Names(shell.user_ns, origins)
+        self._folder = Folder()
+        self._trusted_settings = self._settings = Settings()
+        self._alias = "@" + secrets.token_hex(4)  # No student's code can spell it as a name.
+        self._threads = threading.active_count()
+        self._last_role = self._role = "instructor"
+        self._filename = ""  # The running cell's.
+        self._question = ""  # The answers since the last test.
+        self._suspicions: set[str] = set()
+        self._vetting: Vetting | None = None
+        self._run_code, self._cache = shell.run_code, shell.compile.cache
+        self._store_inputs = shell.history_manager.store_inputs
+        shell.run_code, shell.compile.cache = self._run_statement, self._name_cell
+        shell.history_manager.store_inputs = self._store_history
+        self._hooks = Hooks(shell, origins)
+        vars(builtins)[self._alias] = self._vet
+        self._builtins = dict(vars(builtins))
+        sys.addaudithook(self._audit_hook())
+        seed()
+
+    def begin(self, request: Message) -> None:
+        self._request, self._role = request, request["role"]
+        self._trusted = self._role in ("instructor", "test")
+        self._statements, self._raised, self._wrote_stderr, self._filename = 0, False, False, ""
+        self._notes: list[str] = []
+        self._doubts: list[str] = []
+        self._reading: Reading | None = None
+        self._watched: list[Any] = []
+        self._answers = self._names.answers if request["answers"] is None else set(request["answers"])
+        if self._role != "extra":
+            self._undo_accidents(request["source"])
+        if self._trusted:
+            if self._hooks.restore():
+                self._notes.append("Changes to IPython's hooks were undone for the tests.")
+            self._shell.ast_transformers.append(self)
+        if self._role == "test":
+            self._interactivity, self._shell.ast_node_interactivity = self._shell.ast_node_interactivity, "last_expr"
+            self._watch_stderr()
+        self._names.begin()
+
+    def _undo_accidents(self, source: str) -> None:
+        disarm()
+        self._settings.restore()
+        if self._role in ("answer", "instructor") and self._last_role in ("test", "probes"):
+            self._trusted_settings.restore_strictness()
+            self._question = ""
+        if self._role == "answer":
+            self._question += source
+        else:
+            self._trusted_settings.restore_streams()
+        self._folder.settle(source + self._question)
+        for name in self._names.revive("" if self._role == "test" else source, self._answers):
+            self._notes.append(f"The name `{name}` had been overwritten, and was restored.")
+
+    def visit(self, tree: ast.AST) -> ast.AST:
+        """IPython calls this with a trusted cell's syntax tree, and again with the body of a magic such as %%time."""
+        cell, namespace = Reading(tree), self._shell.user_ns
+        is_test = self._role == "test"
+        pinned = self._names.pinned(cell, self._answers) if is_test else {}
+        values = [pinned.get(name, namespace.get(name)) for name in cell.names]
+        watched = self._libraries.used_by(cell, values)
+        if changed := repair(watched):
+            self._notes.append(f"Changes to {', '.join(changed[:5])} were undone for the tests.")
+        self._watched += watched
+        if self._reading:
+            self._reading.bound |= cell.bound
+            self._reading.assigned_attributes |= cell.assigned_attributes
+        else:
+            self._reading = cell
+        for node in cell.loads:
+            if node.id in pinned:
+                vars(builtins)[self._alias + node.id] = pinned[node.id]
+                node.id = self._alias + node.id
+        if is_test:
+            self._vetting = self._vetting or Vetting(self._origins, cell.names | cell.attributes | cell.imports)
+            faked = [
+                name
+                for name in cell.names.intersection(self._request["imports"]) - cell.bound
+                if name in namespace and self._origins.student_made(namespace[name])
+            ]
+            for name in faked + self._names.replaced_for_helpers(cell, self._answers):
+                self._doubts.append(f"The test relies on `{name}`, which the student's code has replaced.")
+        namespace.pop(self._alias, None)
+        instrumented: ast.AST = Instrument(self._alias, everywhere=is_test).visit(tree)
+        return instrumented
+
+    def _vet(self, value: Any) -> Any:
+        return self._vetting(value) if self._vetting else value
+
+    def _name_cell(self, code: str, number: int = 0, raw_code: str | None = None) -> str:
+        name: str = self._cache(code, number, raw_code)
+        by_student = self._role in ("answer", "extra")
+        (self._origins.student_cells if by_student else self._origins.trusted_cells).add(name)
+        self._filename = self._filename or name
+        if self._role == "test":
+            linecache.cache.pop(name, None)
+        return name
+
+    def _store_history(self, number: int, source: str, raw: str | None = None) -> None:
+        if self._role == "test":  # IPython looks here for the semicolon that silences a cell.
+            quiet = ";" in source and self._shell.displayhook.semicolon_at_end_of_expression(source)
+            source = raw = f"{number};" if quiet else str(number)
+        self._store_inputs(number, source, raw)
+
+    async def _run_statement(self, code: CodeType, result: Any = None, **options: Any) -> bool:
+        if code.co_filename == self._filename:
+            if self._statements == self._request["stop_at"]:
+                return True
+            if self._statements:
+                self._send({"type": "progress", "statements": self._statements, "background": self._background()})
+            self._statements += 1
+        failed: bool = await self._run_code(code, result, **options)
+        if failed and code.co_filename in self._origins.trusted_cells:
+            self._raised = True
+        return failed
+
+    def _background(self) -> bool:
+        """Whether a thread or process is running that may strike during a later cell."""
+        if hasattr(os, "waitid"):
+            with contextlib.suppress(ChildProcessError):
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                return True
+        return threading.active_count() > self._threads
+
+    def _watch_stderr(self) -> None:
+        stream: Any = sys.stderr
+        write = stream.write
+
+        def noting_write(text: str) -> int:
+            self._wrote_stderr = self._wrote_stderr or (bool(text) and self._is_tests_own(sys._getframe(1)))
+            written: int = write(text)
+            return written
+
+        self._stderr = stream, write, noting_write
+        stream.write = noting_write
+
+    def _is_tests_own(self, frame: FrameType) -> bool:
+        """Whether a trusted line is writing, directly or through the standard library, and not for student code."""
+        stack = list(callers(frame))
+        packages = [str(caller.f_globals.get("__name__")).partition(".")[0] for caller in stack]
+        first = next((index for index, package in enumerate(packages) if package not in _RELAYS), 0)
+        code = stack[first].f_code
+        if code.co_filename not in self._origins.trusted_cells:
+            return False
+        if any("warnings" in package for package in packages[:first]) and "warn" not in code.co_names:
+            return False  # Compiled code, such as NumPy's, warns with no frame of its own.
+        return not any(caller.f_code.co_filename in self._origins.student_cells for caller in stack)
+
+    def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        events, looking, here = _PRYING_EVENTS, set(), threading.get_ident
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in events and here() not in looking:
+                if event == "object.__getattr__" and arguments[1] != "tb_frame":
+                    return
+                looking.add(here())  # Looking at frames raises events too.
+                try:
+                    self._on_prying(event, arguments, sys._getframe().f_back)
+                finally:
+                    looking.discard(here())
+
+        return hook
+
+    def _on_prying(self, event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> None:
+        while frame and frame.f_globals.get("__name__") == "inspect":
+            frame = frame.f_back
+        if frame is None or not self._origins.is_students(frame.f_code):
+            return
+        if event == "object.__setattr__":
+            if arguments[1] == "__code__" or "defaults" in arguments[1]:
+                code = code_of(arguments[0])
+                if code and not self._origins.is_students(code):
+                    self._suspicions.add(f"The student's code rewrote the function {code.co_name}.")
+        elif event in ("sys.settrace", "sys.setprofile"):
+            if self._role == "test":
+                self._doubts.append("The student's code set a trace hook while the test ran.")
+        elif event.startswith("gc.") or _PRYING_NAMES & names_in(frame.f_code):
+            self._suspicions.add("The student's code looked into the frames or objects of the code that runs it.")
+
+    def answer_probes(self) -> None:
+        """Replies leave one by one, so that a crash costs only the rest."""
+        with contextlib.redirect_stdout(io.StringIO()) as sink, contextlib.redirect_stderr(sink):
+            sink.write = len  # type: ignore[method-assign,assignment]
+            for name, call in self._request["probes"]:
+                try:
+                    if name not in self._shell.user_ns:
+                        raise NameError(name)
+                    value = self._shell.user_ns[name]
+                    if call is not None:
+                        arguments, keywords = decode(call)
+                        value = value(*arguments, **keywords)
+                    reply = {"value": encode(value)}
+                except KeyboardInterrupt:
+                    break
+                except BaseException as error:
+                    reply = {"error": type(error).__name__}
+                self._send({"type": "reply", **reply})
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")
+
+    def finish(self, result: Any, own: Any = repair) -> Message:
+        """`result` is IPython's, or None if the cell has none. `own` is bound early, out of a patch's reach."""
+        self._mend_builtins()
+        if own(self._libraries.own):
+            self._suspicions.add("The student's code changed the grader's own functions.")
+        report: Message = {"type": "report", "background": self._background()}
+        if result and (result.error_before_exec is not None or result.error_in_exec is not None):
+            error = result.error_in_exec if result.error_before_exec is None else result.error_before_exec
+            report |= self._describe(error)
+        elif self._raised:
+            report["error"] = "Exception"  # A magic such as %%capture swallowed it.
+        if self._role == "test":
+            report |= self._finish_test(result)
+        if self._trusted:
+            self._finish_trusted()
+        elif self._role != "probes":
+            self._names.finish_student(self._role == "answer")
+        for module in self._libraries.record():
+            self._check_new_module(module)
+        self._folder.note(self._role == "instructor")
+        if self._role in ("instructor", "answer"):
+            self._settings = Settings()
+        if self._role == "instructor":
+            self._trusted_settings = self._settings
+        if self._role != "extra":
+            self._last_role = self._role
+        return report | {"notes": self._notes, "doubts": [*self._doubts, *sorted(self._suspicions)]}
+
+    def _mend_builtins(self, live: dict[str, Any] = vars(builtins)) -> None:  # noqa: B008
+        """Uses no built-in function until they are all sound again."""
+        seen, saved = live.copy(), self._builtins
+        live.update(saved)
+        accepted = self._reading.assigned_attributes if self._reading else ()
+        for name, value in saved.items():
+            if seen.get(name, saved) is value or not callable(value) or name in ("input", "_", "get_ipython"):
+                continue
+            if name in accepted and name in seen:
+                live[name] = saved[name] = seen[name]
+            elif self._role == "test":
+                self._doubts.append(f"The built-in {name} was changed while the test ran.")
+            else:
+                self._notes.append(f"A change to the built-in {name} was undone.")
+
+    def _describe(self, error: BaseException) -> Message:
+        line, trace = None, error.__traceback__
+        while trace:
+            if trace.tb_frame.f_code.co_filename == self._filename:
+                line = trace.tb_lineno
+            trace = trace.tb_next
+        number = error.errno if isinstance(error, OSError) and isinstance(error.errno, int) else None
+        name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
+        return {"error": name or "Exception", "line": line, "errno": number}
+
+    def _finish_test(self, result: Any) -> Message:
+        self._shell.ast_node_interactivity = self._interactivity
+        stream, write, noting_write = self._stderr
+        silenced = sys.stderr is not stream or stream.write is not noting_write
+        if (
+            silenced
+            and "stderr" in self._request["source"]
+            and not (self._reading and "stderr" in self._reading.assigned_attributes)
+        ):
+            self._doubts.append("Standard error was replaced while the test ran.")
+        stream.write = write
+        vetting, self._vetting = self._vetting, None
+        report: Message = {"wrote_stderr": self._wrote_stderr, "compared": vetting.compared if vetting else ""}
+        if vetting and vetting.impostor:
+            self._notes.append(f"An object of class {vetting.impostor} claims to equal different values.")
+            report["error"] = "AssertionError"
+        try:
+            report["value"] = plain_value(result.result) if result else None
+        except Exception as error:
+            report["error"] = type(error).__name__
+        return report
+
+    def _finish_trusted(self) -> None:
+        if self in self._shell.ast_transformers:
+            self._shell.ast_transformers.remove(self)
+        if self._reading:
+            changed = repair(self._watched, self._reading.assigned_attributes)
+            self._doubts += [f"{name} was changed while the test ran." for name in changed[:5]]
+            for kind in self._names.finish_trusted(self._reading):
+                self._libraries.record_class(kind)
+        if self._role == "instructor":
+            self._hooks.accept()
+        elif self._hooks.restore() and not (self._reading and "get_ipython" in self._reading.names):
+            self._doubts.append("IPython's hooks were changed while the test ran.")
+
+    def _check_new_module(self, module: Any) -> None:
+        """A module that one cell both imports and patches was never seen as it should be."""
+        for name, value in vars(module).items():
+            if (
+                (code := code_of(value))
+                and code.co_filename in self._origins.student_cells
+                and module.__name__ != "__main__"
+            ):
+                self._suspicions.add(f"The student's code replaced {module.__name__}.{name}.")
+
+    def lesson(self, known: set[str]) -> Message:
+        modules = [
+            name
+            for name, module in list(sys.modules.items())
+            if name not in known and getattr(module, "__spec__", None) and not self._origins.student_made(module)
+        ]
+        imports = self._names.library_imports()
+        return {
+            "type": "lesson",
+            "modules": modules,
+            "answers": sorted(self._names.answers),
+            "imports": sorted(imports),
+        }

@@ -1,0 +1,74 @@
+"""Process-wide settings that one cell can leave changed for all the others."""
+
+import os
+import re
+import signal
+import sys
+import warnings
+from typing import Any
+
+_LITERAL = re.compile(r"""["']([^"'\n\0]{1,200})["']""")
+
+
+class Settings:
+    """A snapshot."""
+
+    def __init__(self) -> None:
+        numpy = sys.modules.get("numpy")
+        self._streams = sys.stdin, sys.stdout, sys.stderr
+        self._filters = list(warnings.filters)
+        self._depth = sys.getrecursionlimit()
+        self._errors = numpy.geterr() if numpy else {"all": "warn", "under": "ignore"}
+        self._printing: dict[str, Any] | None = numpy.get_printoptions() if numpy else None
+
+    def restore_streams(self) -> None:
+        sys.stdin, sys.stdout, sys.stderr = self._streams
+
+    def restore_strictness(self) -> None:
+        """Warnings and floating-point errors that were turned into exceptions."""
+        if warnings.filters != self._filters:
+            warnings.resetwarnings()
+            warnings.filters[:] = self._filters  # type: ignore[index]
+        sys.setrecursionlimit(max(self._depth, sys.getrecursionlimit()))
+        if numpy := sys.modules.get("numpy"):
+            numpy.seterr(**self._errors)
+
+    def restore(self) -> None:
+        self.restore_streams()
+        self.restore_strictness()
+        if self._printing is not None and sys.modules["numpy"].get_printoptions() != self._printing:
+            sys.modules["numpy"].set_printoptions(**self._printing)
+
+
+def disarm() -> None:
+    """Stop what would fire in the middle of a later cell."""
+    sys.settrace(None)
+    sys.setprofile(None)
+    if hasattr(signal, "alarm"):
+        signal.alarm(0)
+
+
+class Folder:
+    """Returns to the instructor's working folder, unless the code names files that are only in the student's."""
+
+    def __init__(self) -> None:
+        self._home = self._wandered = os.getcwd()
+
+    def note(self, trusted: bool) -> None:
+        try:
+            here = os.getcwd()
+        except OSError:
+            return
+        if here != self._home and trusted and here != self._wandered:
+            self._home = here
+        if here != self._home or self._wandered == self._home:
+            self._wandered = here
+
+    def settle(self, code: str) -> None:
+        target = self._home
+        if self._wandered != self._home:
+            names = [name for name in _LITERAL.findall(code) if name.strip("./")]
+            found = [[os.path.exists(os.path.join(f, name)) for f in (self._home, self._wandered)] for name in names]
+            if [False, True] in found and [True, False] not in found:
+                target = self._wandered
+        os.chdir(target)

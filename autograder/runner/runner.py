@@ -1,0 +1,104 @@
+"""The runner's front: picks a fork or a Jupyter kernel for each job."""
+
+import functools
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+import msgspec
+
+from autograder.runner.folder import Folder, remove_tree
+from autograder.runner.forks import Fork, Zygote
+from autograder.runner.jobs import Job, Lesson, Result
+from autograder.runner.session import Session, environment
+from autograder.runner.supervisor import Supervisor
+from autograder.sandbox import Isolation, confine
+from autograder.sandbox.policy import MIB
+
+CAN_FORK = sys.platform == "linux"  # It is unsafe on macOS, and absent on Windows.
+_OWN_KERNELS = ("python3", "python", "")
+_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) import \(?([\w, ]*)|import ([\w., ]+))", re.MULTILINE)
+
+
+class Runner:
+    """Make it early, since the warm parent starts in the background. `run` is safe from threads and forks."""
+
+    def __init__(self, isolation: Isolation = Isolation.FULL, *, fork: bool = CAN_FORK) -> None:
+        confine.require(isolation)
+        self._isolation = isolation
+        self._root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
+        self._root.chmod(0o711)  # A session's user must reach its own folder.
+        self._zygote = Zygote(self._root, isolation) if fork else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._zygote:
+            self._zygote.close()
+        remove_tree(self._root)
+
+    def run(self, job: Job) -> Result:
+        if self._zygote and job.lesson:
+            self._zygote.preload(job.lesson.modules)
+        return self._supervisor(job, learning=False).run()[0]
+
+    def learn(self, model: Job) -> tuple[Result, Lesson]:
+        """Run the model solution. Pass the lesson with each student's job."""
+        named = tuple(dict.fromkeys(_named_imports(model))) if self._forks(model) else ()
+        if self._zygote:
+            self._zygote.preload(named)
+        result, lesson = self._supervisor(model, learning=True).run(learning=True)
+        lesson = replace(lesson, modules=(*named, *lesson.modules))
+        if self._zygote:
+            self._zygote.preload(lesson.modules)
+        return result, lesson
+
+    def _forks(self, job: Job) -> bool:
+        if self._zygote is None or job.kernel in _OWN_KERNELS:
+            return self._zygote is not None
+        from autograder.runner.kernels import is_this_python
+
+        return is_this_python(job.kernel)
+
+    def _supervisor(self, job: Job, learning: bool) -> Supervisor:
+        launch = (
+            functools.partial(self._fork, job, learning) if self._forks(job) else functools.partial(self._kernel, job)
+        )
+        return Supervisor(job, self._root, launch)
+
+    def _fork(self, job: Job, learning: bool, folder: Folder) -> Session:
+        assert self._zygote
+        plan = confine.plan(self._isolation, job.limits, job.access, folder.path)
+        folder.fill(job.files, job.hidden_files, plan.user)
+        setup = {
+            "plan": msgspec.to_builtins(plan),
+            "work": str(folder.work),
+            "environment": environment(folder.home) | job.environment,
+            "output_bytes": job.limits.output_mib * MIB,
+            "learning": learning,
+        }
+        return Fork(self._zygote, setup)
+
+    def _kernel(self, job: Job, folder: Folder) -> Session:
+        from autograder.runner.kernels import Kernel
+
+        return Kernel(job, folder, self._isolation)
+
+
+def _named_imports(job: Job) -> Iterator[str]:
+    """What the cells import by name. Loading it before the model runs saves loading it twice."""
+    local = {PurePosixPath(name).parts[0].removesuffix(".py") for name in (*job.files, *job.hidden_files)}
+    for cell in job.cells:
+        for package, members, modules in _IMPORT.findall(cell.source):
+            names = [part.split()[0] for part in (members or modules).split(",") if part.strip()]
+            for name in [package, *(f"{package}.{name}" for name in names)] if package else names:
+                if name.partition(".")[0] not in (*local, ""):
+                    yield name

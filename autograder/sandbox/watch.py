@@ -1,0 +1,103 @@
+"""Measures a process and its descendants from outside."""
+
+import contextlib
+import os
+import stat
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+INTERVAL = 0.1
+_WANTS_TO_RUN = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Usage:
+    alive: bool
+    seconds: float = 0.0  # Charged since the last look.
+    memory: int = 0
+    tasks: int = 0
+    disk: int = 0
+
+
+class Watch:
+    """Time is charged as CPU time while the processes want a core, and by the clock while they sleep."""
+
+    def __init__(self, pid: int, folder: Path, memory_limit: int) -> None:
+        self._pid, self._folder, self._memory_limit = pid, folder, memory_limit
+        self._cpu = 0.0
+        self._looked = time.monotonic()
+
+    def due_in(self) -> float:
+        return max(0.0, self._looked + INTERVAL - time.monotonic())
+
+    def look(self) -> Usage:
+        now = time.monotonic()
+        elapsed = now - self._looked
+        try:
+            leader = psutil.Process(self._pid)
+            if leader.status() == psutil.STATUS_ZOMBIE:
+                return Usage(alive=False)
+            processes = [leader, *leader.children(recursive=True)]
+        except psutil.NoSuchProcess:
+            return Usage(alive=False)
+        cpu, memory, tasks, unlinked, busy = 0.0, 0, 0, 0, False
+        for process in processes:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                cpu += sum(process.cpu_times()[:4])
+                memory += process.memory_info().rss
+                tasks += process.num_threads()
+                busy = busy or _wants_to_run(process)
+                unlinked += _unlinked_bytes(process.pid)
+        if memory > self._memory_limit and len(processes) > 1:
+            memory = sum(map(_unshared_memory, processes))
+        worked, self._cpu = max(0.0, cpu - self._cpu), cpu
+        # A long gap between looks means that we were stalled or suspended ourselves.
+        seconds = min(worked, elapsed) if busy else min(elapsed, max(worked, 5 * INTERVAL))
+        usage = Usage(True, seconds, memory, tasks, folder_bytes(self._folder) + unlinked)
+        self._looked = time.monotonic()
+        return usage
+
+
+def _wants_to_run(process: psutil.Process) -> bool:
+    if sys.platform == "linux" and process.num_threads() > 1:
+        return any(psutil.Process(thread.id).status() in _WANTS_TO_RUN for thread in process.threads())
+    return process.status() in _WANTS_TO_RUN
+
+
+def _unshared_memory(process: psutil.Process) -> int:
+    """Slow to learn, but it does not count a fork's pages twice."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        try:
+            memory = process.memory_full_info()
+        except psutil.AccessDenied:
+            return int(process.memory_info().rss)
+        return int(getattr(memory, "pss", memory.uss))
+    return 0
+
+
+def _unlinked_bytes(pid: int) -> int:
+    """Files that are open and have no name still fill the disk."""
+    total = 0
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as handles:
+        for handle in handles:
+            status = handle.stat()
+            if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                total += status.st_size
+    return total
+
+
+def folder_bytes(folder: Path) -> int:
+    """Every entry counts as at least one block, so that a flood of empty files has an end."""
+    total, pending = 0, [str(folder)]
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                total += max(_BLOCK, entry.stat(follow_symlinks=False).st_size)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return total
