@@ -92,7 +92,9 @@ class Unpacker:
         for parent, folders, names in os.walk(folder):
             folders[:] = sorted(name for name in folders if name.casefold() not in _LITTER)
             for path in (Path(parent, name) for name in [*sorted(names), *folders]):
-                name = PurePosixPath(unicodedata.normalize("NFC", path.relative_to(folder).as_posix()))
+                name = PurePosixPath(
+                    unicodedata.normalize("NFC", _decoded(os.fsencode(path.relative_to(folder).as_posix())))
+                )
                 if path.is_symlink():
                     self.links.append(name)
                 elif path.is_file() and not _is_litter(name):
@@ -104,9 +106,8 @@ class Unpacker:
 
 def _checked_name(member: zipfile.ZipInfo, title: str) -> PurePosixPath:
     text = member.orig_filename
-    if not member.flag_bits & _UTF8_NAME_FLAG and not text.isascii():
-        # Ruby and macOS write UTF-8 without the flag that says so.
-        text = UnicodeDammit(text.encode("cp437"), ["utf-8", "cp437"]).unicode_markup or text
+    if not member.flag_bits & _UTF8_NAME_FLAG:
+        text = _decoded(text.encode("cp437"))
     name = PurePosixPath(unicodedata.normalize("NFC", text.replace("\\", "/")))
     faults = {
         "points outside the archive": (name.is_absolute() and name.name)
@@ -123,6 +124,11 @@ def _checked_name(member: zipfile.ZipInfo, title: str) -> PurePosixPath:
     if fault := next((fault for fault, found in faults.items() if found), None):
         raise UserError(f"{title} is refused: {text[:200]!r} {fault}. Take that file out, or download it again.")
     return name
+
+
+def _decoded(name: bytes) -> str:
+    """Ruby and macOS write UTF-8 into a zip without the flag that says so, and Windows writes its old code page."""
+    return UnicodeDammit(name, ["utf-8", "cp437"]).unicode_markup or ""
 
 
 def _is_folder(member: zipfile.ZipInfo) -> bool:

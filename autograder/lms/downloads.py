@@ -63,7 +63,9 @@ def sort_files(files: Files, titles: Collection[str], is_sender: Callable[[str],
             return reader(files)
         if lms is None and _is_convincing(download := reader(files), files):
             return download
-    return _folders_and_files(_unwrapped(files, titles, is_sender), titles)
+    inner = _unwrapped(files, titles, is_sender)
+    download, kept = _folders_and_files(inner, titles), set(inner.values())
+    return Download(download.parcels, [*download.strays, *(path for path, file in files.items() if file not in kept)])
 
 
 def sender(lms: str, label: str) -> Person:
@@ -85,7 +87,10 @@ def upload_number(label: str) -> int:
 
 
 def _is_convincing(download: Download, files: Files) -> bool:
-    return bool(download.parcels) and 2 * sum(map(is_work, download.strays)) <= sum(map(is_work, files))
+    """Most of the work must fit, and not because one student's folder is full of such names."""
+    unfit = [path for path in download.strays if is_work(path)]
+    is_most = 2 * len(unfit) <= sum(map(is_work, files))
+    return bool(download.parcels) and is_most and len({path.parent for path in unfit}) <= 2
 
 
 def _moodle(files: Files) -> Download:

@@ -1,11 +1,17 @@
 """Tells which entries of two lists are the same person."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
 from autograder.lms.names import ByName, folder_name, spellings, squash, words
+
+_FILLER = re.compile(
+    r"(?:v|hw|a|ps|pset|homework|assignment|lab|problem|set|week|final|new|fixed|late|copy|of|scan|notebook"
+    r"|version|(?:re)?submission|solutions?|answers?)?\d*"
+)
 
 
 @dataclass(frozen=True)
@@ -134,11 +140,19 @@ class Directory:
         """Those whose id or whole name is among the label's words, as in "final jsmith v2"."""
         parts = words(label)
         runs = {
-            "".join(parts[start:stop])
+            "".join(parts[start:stop]): range(start, stop)
             for start in range(len(parts))
             for stop in range(start + 1, min(len(parts), start + self._LONGEST_NAME) + 1)
         }
-        telling = (run for run in runs if not run.isdecimal() or len(run) >= self._SHORTEST_NUMBER)
-        found = [self._by_words[run] for run in telling if run in self._by_words]
+        found = {
+            run: self._by_words[run]
+            for run in runs
+            if run in self._by_words and (not run.isdecimal() or len(run) >= self._SHORTEST_NUMBER)
+        }
+        explained = {index for run in found for index in runs[run]}
+        rest = (word for index, word in enumerate(parts) if index not in explained)
+        # "Li Wei" need not be the student "li", but an id with a digit is nobody else's name.
+        if not found or not (all(map(_FILLER.fullmatch, rest)) or re.search(r"\d", "".join(found))):
+            return set()
         # An id beside a name tells namesakes apart.
-        return (set.intersection(*found) or set.union(*found)) if found else set()
+        return set.intersection(*found.values()) or set.union(*found.values())

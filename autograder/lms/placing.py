@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 from autograder.lms.downloads import Lms, Parcel, is_work
-from autograder.lms.names import folder_name, words
+from autograder.lms.names import folder_name, spellings, squash, words
 from autograder.lms.people import Directory, Person, handle, pair
 from autograder.results.errors import UserError
 
@@ -189,7 +189,11 @@ def _enrol(
     enrolled: dict[int, Person] = {}
     for i, j in paired.items():
         person, old = people[i], known[j]
-        if i >= listed or not (person.login or person.number or person.email) or not is_provisional(old.login):
+        has_own_id = i < listed and (person.login or person.number or person.email) and made_up_id(person) != old.login
+        if not (has_own_id and is_provisional(old.login)):
+            # A full name is split by guesswork, so the same name on record keeps its parts.
+            if old.first_name and squash(person.name) in spellings(old.name):
+                person = replace(person, first_name=old.first_name, last_name=old.last_name)
             person = person.completed_by(old) if i < listed else old.completed_by(person)
             enrolled[i] = replace(person, login=old.login)
 

@@ -59,6 +59,10 @@ def container(course, cli):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         environment = os.environ | {"PATH": path, "UV_COMPILE_BYTECODE": "0"}
         subprocess.run(["bash", root / "source" / "setup.sh"], cwd=root, env=environment, check=True)
+        if os.geteuid() == 0:
+            # As on Gradescope: root, and a kernel with no Landlock.
+            (site,) = root.glob("runtime/venv/lib/python*/site-packages")
+            (site / "no_landlock.pth").write_text("import autograder.sandbox.landlock as lock; lock.abi = lambda: 0")
         yield root
 
 

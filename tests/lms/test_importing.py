@@ -70,6 +70,18 @@ def test_a_roster_places_by_id_or_name_and_lists_the_rest(bring, submitted):
     assert "Nothing from 1: jsmith" in output
 
 
+def test_part_of_a_name_is_not_a_match(bring, submitted):
+    output = bring({"ada.ipynb": "x", "Ada Wong.ipynb": "y", "Zoé Roy Smith.ipynb": "z"}, ROSTER)
+    assert submitted() == {"ada/hw.ipynb": "x"}
+    assert "Could not place 2" in output
+
+
+def test_a_full_name_does_not_split_a_known_one_anew(bring, run):
+    bring({"cy.ipynb": "x"}, "id,first name,last name\ncy,Cy,de la Cruz\n")
+    bring({"cy.ipynb": "x"}, "id,name\ncy,Cy de la Cruz\n")
+    assert "cy,de la Cruz,Cy," in run("export", "hw").stdout
+
+
 def test_namesakes_are_never_guessed(bring, submitted):
     output = bring({"smithjohn_7_90_hw.ipynb": "x", "byronada_8_91_hw.ipynb": "y"}, ROSTER)
     assert submitted() == {"ada/hw.ipynb": "y"}

@@ -15,4 +15,4 @@ fi
 # The image's own Python may be too old. Then uv fetches the one that the zip was built with.
 export UV_PYTHON_INSTALL_DIR="$runtime/python" UV_COMPILE_BYTECODE="${UV_COMPILE_BYTECODE:-1}"
 uv venv --clear --no-project --python "$(cat "$source/python-version")" "$runtime/venv"
-uv pip install --python "$runtime/venv" --requirements "$source/requirements.txt" "$source"/*.whl
+uv pip install --quiet --python "$runtime/venv" --requirements "$source/requirements.txt" "$source"/*.whl
