@@ -45,9 +45,10 @@ def _depends(part: Atom, var: Atom) -> bool:
 def _differentiate(scope: Scope, poly: Poly, var: Atom) -> Poly:
     terms = []
     for monomial, value in poly:
-        for part, times in monomial:
-            if not _depends(part, var):
-                continue
+        varying = [pair for pair in monomial if _depends(pair[0], var)]
+        if len(varying) > 1:
+            scope.theory.note("product rule", product(varying))
+        for part, times in varying:
             smooth: Sign = Sign.POSITIVE if times.denominator > 1 else Sign.NONZERO
             if (times.denominator > 1 or times < 0) and sign(scope, base_of(part)) not in smooth:
                 raise Undecided("this derivative is not known to exist everywhere")

@@ -146,7 +146,7 @@ class View:
             is_log = isinstance(candidate.function, n.Log) and candidate.function.arg == jensen.HOLE
             uniform = not any(var in free_vars(candidate.points[0][0]) for var in candidate.variables)
             normalised = against_one(found.mass) == Sign.ZERO
-            if is_log and normalised and candidate.variables and against_one(found.mean) in Sign.NONPOSITIVE:
+            if is_log and candidate.variables and against_one(found.mean) in Sign.NONPOSITIVE:
                 yield Suggestion(found.claim, GIBBS, self.best, found.when_equal)
                 if self._clarity(clarity) == Clarity.HIDDEN:
                     return

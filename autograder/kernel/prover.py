@@ -17,7 +17,7 @@ from autograder.kernel.claims import (
     sign_where,
     theory_of,
 )
-from autograder.kernel.effort import Undecided
+from autograder.kernel.effort import Exhausted, Undecided, allowance
 from autograder.kernel.evidence import CAUCHY_SCHWARZ, GIBBS, Clarity, Evidence, Tool
 from autograder.kernel.lemmas import Suggestion, View
 from autograder.kernel.normal_form import new_index, normal
@@ -29,6 +29,8 @@ from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
 from autograder.terms.walk import element_domain, free_vars, shape, substitute
 
+MOST_MOVES = 3
+ROUTE_EFFORT = 60_000
 RECENT = 12  # How many earlier claims are searched for the shape of a lemma.
 
 
@@ -37,6 +39,7 @@ class Context:
     premises: tuple[Claim, ...] = ()  # Taken as true. Evidence says which were used.
     allowed: Collection[str] = ()  # Standard lemmas to try before the others.
     opens: Callable[[n.Symbol], bool] = lambda _: False  # Definitions that a reader has been shown.
+    cited: tuple[Claim, ...] = ()  # Premises too, but nobody wrote them out, so their shape suggests nothing.
 
 
 class Prover:
@@ -90,11 +93,15 @@ class Prover:
             evidence |= found
         return evidence
 
-    def search(self, claim: Claim, tools: Sequence[Tool], *, elementary: bool) -> Evidence | None:
+    def search(
+        self, claim: Claim, tools: Sequence[Tool], *, elementary: bool, moves: int = MOST_MOVES
+    ) -> Evidence | None:
         evidence = Evidence()
         for _, scope in scopes(self.root, claim.where):
             fact = fact_in(scope, claim.statement)
-            found = combine(scope, Goal(fact.poly, WANTED[fact.relation], Evidence()), tools, elementary=elementary)
+            found = combine(
+                scope, Goal(fact.poly, WANTED[fact.relation], Evidence()), tools, moves, elementary=elementary
+            )
             if found is None:
                 return None
             evidence |= found
@@ -118,7 +125,7 @@ class _Attempt:
     def __init__(self, prover: Prover, claim: Claim, context: Context) -> None:
         self.prover, self.claim, self.context, self.root = prover, claim, context, prover.root
         self.given = [Tool(fact, Evidence()) for fact in self.root.theory.facts]
-        self.premises = prover.premise_tools(context.premises)
+        self.premises = prover.premise_tools((*context.cited, *context.premises))
 
     def routes(self) -> Iterator[Evidence | None]:
         statement = self.claim.statement
@@ -134,10 +141,12 @@ class _Attempt:
     def earlier_views(self) -> list[View]:
         return [View(self.root, claim, self.context.opens) for claim in self.context.premises[-RECENT:]]
 
-    def _search(self, tools: Iterable[Tool], *, elementary: bool) -> Evidence | None:
+    def _search(self, tools: Iterable[Tool], *, elementary: bool, moves: int = MOST_MOVES) -> Evidence | None:
         cheapest = sorted(tools, key=lambda tool: (tool.evidence.clarity, len(tool.evidence.lemmas)), reverse=True)
         distinct = list({tool.fact: tool for tool in cheapest}.values())[::-1]
-        return self.prover.search(self.claim, distinct, elementary=elementary)
+        with suppress(Exhausted), allowance(ROUTE_EFFORT):
+            return self.prover.search(self.claim, distinct, elementary=elementary, moves=moves)
+        return None
 
     def _lemma_tools(self, suggestions: Iterable[Suggestion]) -> list[Tool]:
         return [
@@ -154,7 +163,7 @@ class _Attempt:
     def _consequences(self) -> Iterator[Tool]:
         """Each premise with the logarithm taken of both sides, and with its real variables filled in."""
         integrated = {var for symbol in self.prover.symbols if symbol.mass for var in symbol.params}
-        for premise in self.context.premises:
+        for premise in (*self.context.cited, *self.context.premises):
             evidence, statement = Evidence(frozenset((premise,))), premise.statement
             if isinstance(statement, n.Compare) and self.prover.tools(premise, evidence):
                 logged = n.Compare(statement.op, n.Log(statement.left), n.Log(statement.right))
@@ -177,7 +186,9 @@ class _Attempt:
         suggested = self._suggested(self.view)
         known += self._consequences()
         seen = [tool for tool in self._allowed(suggested) if tool.evidence.clarity < Clarity.HIDDEN]
-        yield self._search([*known, *seen], elementary=False)
+        yield self._search([*known, *seen], elementary=False, moves=1)
+        short = self._search([*known, *seen], elementary=True, moves=1)
+        yield short if short and short.clarity < Clarity.HIDDEN else None
         yield self._term_by_term(statement)
         # What an earlier line set out needs no showing again, but only a sign or Gibbs speaks for itself.
         for view in self.earlier_views:
@@ -186,13 +197,15 @@ class _Attempt:
                     clarity = found.clarity if found.lemma in (None, GIBBS) else Clarity.HINTED
                     seen += self._allowed(self._lemma_tools([replace(found, clarity=clarity)]))
         yield self._search([*known, *seen], elementary=True)
+        yield short
         suggested += self._suggested(View(self.root, self.claim, None))
         if statement.op in ("<", ">"):
             suggested += self._lemma_tools(self.view.log_bound_equalities())
         allowed = self._allowed(suggested)
-        yield self._search([*known, *seen, *allowed], elementary=True)
-        if len(allowed) < len(suggested):
-            yield self._search([*known, *seen, *suggested], elementary=True)
+        for moves in (1, MOST_MOVES):
+            yield self._search([*known, *seen, *allowed], elementary=True, moves=moves)
+            if len(allowed) < len(suggested):
+                yield self._search([*known, *seen, *suggested], elementary=True, moves=moves)
 
     def _term_by_term(self, statement: n.Compare) -> Evidence | None:
         """Compare the bodies of the sums on the two sides."""
@@ -211,7 +224,7 @@ class _Attempt:
         bodies = (n.Add(tuple(multiplied([*factors, body(big)]) for factors, big in side if big)) for side in sides)
         rests = (n.Add((n.ZERO, *(multiplied(factors) for factors, big in side if not big))) for side in sides)
         weak: n.Relation = "<=" if statement.op in ("<", "<=") else ">="
-        with suppress(Undecided):
+        with suppress(Undecided, Exhausted), allowance(2 * ROUTE_EFFORT):
             if self.prover.is_evident(Claim(n.Compare(weak, *rests), self.claim.where)):
                 found = self.prover.prove(Claim(n.Compare(statement.op, *bodies), self.claim.where), self.context)
                 if found and all(lemma in self.context.allowed for lemma in found.lemmas):

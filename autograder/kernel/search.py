@@ -29,7 +29,6 @@ from autograder.kernel.signs import (
 )
 from autograder.kernel.sums import summed
 
-MOST_MOVES = 3
 BEAM = 6
 REMAINDERS_TRIED = 4
 ANCHORS = 2
@@ -52,10 +51,12 @@ def _heft(monomial: Monomial) -> int:
     return 1 + sum(4 * (part.count("log:") + part.count("exp:")) + part.count("big:") for part, _ in monomial)
 
 
-def combine(scope: Scope, goal: Goal, tools: Sequence[Tool], *, elementary: bool, rewrites: int = 1) -> Evidence | None:
+def combine(
+    scope: Scope, goal: Goal, tools: Sequence[Tool], moves: int, *, elementary: bool, rewrites: int = 1
+) -> Evidence | None:
     """With `elementary`, what is left over may need the solver; without, its sign must be plain."""
     frontier, seen = [goal], {(goal.poly, goal.wanted): goal}
-    for moves_left in range(MOST_MOVES, -1, -1):
+    for moves_left in range(moves, -1, -1):
         for current in frontier:
             plain = plain_sign(scope, current.poly) in current.wanted
             if plain or (Sign.ZERO in current.wanted and is_zero(scope, current.poly)):
@@ -73,9 +74,9 @@ def combine(scope: Scope, goal: Goal, tools: Sequence[Tool], *, elementary: bool
     for current in remainders:
         if _is_elementary(scope, current):
             return current.evidence if current.evidence.used else current.evidence | Evidence(clarity=Clarity.HIDDEN)
-    for current in remainders[-2:] + remainders[:1] if rewrites else ():
+    for current in dict.fromkeys((goal, remainders[0])) if rewrites else ():
         for equivalent in _equivalents(scope, current):
-            if evidence := combine(scope, equivalent, tools, elementary=True, rewrites=rewrites - 1):
+            if evidence := combine(scope, equivalent, tools, moves, elementary=True, rewrites=rewrites - 1):
                 return evidence
     return _pointwise(scope, goal, tools)
 

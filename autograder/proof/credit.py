@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from autograder.kernel import Evidence, Exhausted, allowance
 from autograder.proof.strand import FALSE, STEP_EFFORT, Judged, Strand
 from autograder.proof.target import is_inequality
-from autograder.proof.work import Events
+from autograder.proof.work import Events, is_near_miss
 from autograder.results.proofs import Verdict
 from autograder.terms.statements import Claim
 from autograder.terms.walk import free_vars
 
-FLAWED = 0.8  # The most that a proof with a false or doubtful step earns.
-UNFINISHED = 0.7  # The most that one earns which does not reach its goal.
-START = 0.12  # For opening the goal's definitions.
-FURTHER_SLIP = 0.8  # What each slip after the first leaves.
+FLAWED = 0.8  # The most that a proof with a false or doubtful step earns: its last line slips, or a `<` is a `<=`.
+SLIP_OF_THE_PEN = 0.68  # The most when a sign or a constant is wrong on the way.
+WRONG_IDEA = 0.5
+UNFINISHED = 0.7
+FURTHER_SLIP = 0.9  # What each slip after the first leaves.
+START = 0.15  # The progress that opening the goal's definitions stands for.
 NEARLY_THERE = 0.95
 
 
@@ -37,14 +39,21 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
     target = strand.target
     slips = [one for one in steps if one.verdict in FALSE and not one.carried]
     doubts = [one for one in steps if one.verdict in (Verdict.UNVERIFIED, Verdict.UNREADABLE)]
-    result = target.result(strand.sound())
+    astray = strand.astray()
+    result = target.result([claim for claim in strand.sound() if claim not in astray or target.is_goal(claim)])
     if result and not slips and not doubts:
         return Outcome(1.0, False, "The proof is complete.", result)
 
     everything = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
     finished = bool(result or target.result(everything))
-    progress = 1.0 if result else _progress(strand, finished)
-    credit = (FLAWED if finished else UNFINISHED) * progress * FURTHER_SLIP ** max(len(slips) - 1, 0)
+    near = [one for one in slips if one.claim and is_near_miss(strand.prover, one.claim)]
+    progress = 1.0 if result and not slips else _progress(strand, near, finished)
+    if not slips:
+        credit = (FLAWED if finished else UNFINISHED) * progress * (START**0.5 if astray and not result else 1)
+    else:
+        # A flawed attempt at the whole is worth more than the same steps broken off.
+        credit = _ceiling(strand, slips, near) * (progress**0.6 if finished else progress)
+        credit *= FURTHER_SLIP ** (len({one.chain for one in slips}) - 1)
     unread = any(one.claim is None and one.verdict != Verdict.REFUTED for one in steps)
     nearly = progress >= NEARLY_THERE and not slips and not strand.claims(Verdict.LEAP)
     review = bool(doubts) or (unread and not result) or nearly
@@ -54,36 +63,42 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
         summary = f"Line {doubts[0].step.line} could not be checked. Mend it, or a grader will decide."
     elif leaps := [one for one in steps if one.verdict == Verdict.LEAP]:
         summary = f"Line {leaps[0].step.line} skips work that the problem asks for."
+    elif astray:
+        summary = "Every step holds, but a chain with both ≤ and ≥ says nothing of its two ends."
     else:
         summary = "Every step holds, but the steps do not yet reach the goal."
     return Outcome(round(credit, 2), review, summary)
 
 
-def _progress(strand: Strand, finished: bool) -> float:
+def _ceiling(strand: Strand, slips: list[Judged], near: list[Judged]) -> float:
+    if all(one.mended or (one in near and one is strand.judged[-1]) for one in slips):
+        return FLAWED
+    return SLIP_OF_THE_PEN if slips[0].mended or slips[0] in near else WRONG_IDEA
+
+
+def _progress(strand: Strand, near: list[Judged], finished: bool) -> float:
+    """From 0 to 1. A near miss does the work of the step that was meant, unless that would have been a leap."""
     target, load = strand.target, strand.target.load
     sound = [one for one in strand.judged if one.verdict == Verdict.PROVED or one.mended or one.carried]
     touched: Events = frozenset().union(*(target.done_by(one.claim) for one in sound if one.claim))
     started = START if touched & (load.definitions | load.work) else 0.0
-    slipped = [one.claim for one in strand.judged if one.verdict in FALSE and one.claim]
     if is_inequality(target.claim):
-        return _inequality_progress(strand, sound, started, finished)
-    done = load.size(target.covered).share
-    # A false step that was an attempt at the work counts for part of it, less if it stood for much of it.
-    for claim in slipped if finished else ():
-        events = target.done_by(claim) - target.covered
-        done += 0.5 * load.size(events).share * (1 - load.size(events).share)
-    return min(started + (1 - START) * done, 1.0)
+        return started + _argued(strand, sound, near, finished)
+    meant = [one.claim for one in near if one.claim and not target.leap(one.claim, Evidence(), [])]
+    done = load.size(target.covered.union(*map(target.done_by, meant)) & load.work).share
+    return max(started, START + (1 - START) * done if done else 0.0)
 
 
-def _inequality_progress(strand: Strand, sound: list[Judged], started: float, finished: bool) -> float:
+def _argued(strand: Strand, sound: list[Judged], near: list[Judged], finished: bool) -> float:
+    """An inequality's work lies in its key step, and not in the algebra around it."""
     target = strand.target
-    arguments = [one for one in sound if one.claim and is_inequality(one.claim) and one.evidence != Evidence()]
-    claims = [one.mended or one.claim for one in arguments]
-    if any(claim and target.settles(claim) for claim in claims):
-        return 0.9
-    rewritten = 0.15 if target.covered & target.load.work else 0.0
+    rewritten = START if target.covered & target.load.work else 0.0
+    arguments = (one.mended or one.claim for one in sound if one.evidence != Evidence())
+    claims = [claim for claim in arguments if claim and is_inequality(claim)]
+    if any(map(target.settles, claims)):
+        return 1 - START
     others = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
     for claim in claims if finished else ():
-        if claim and (free_vars(claim.statement) or not target.result([one for one in others if one != claim])):
-            return started + rewritten + 0.5
-    return started + rewritten + (0.1 if finished else 0.0)
+        if free_vars(claim.statement) or not target.result([one for one in others if one != claim]):
+            return rewritten + 0.55
+    return rewritten + (START if finished and near else 0.0)

@@ -18,7 +18,8 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def _magics(path: Path, magic: str) -> Iterator[tuple[str, str]]:
+def magic_cells(path: Path, magic: str) -> Iterator[tuple[str, str]]:
+    """The name and the body of each cell that starts with `magic`."""
     try:
         cells = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Notebook).cells
     except ValueError as error:
@@ -33,11 +34,11 @@ def problem_in(paths: Iterable[Path], name: str, *, with_models: bool) -> Proble
     """The problem, after those that it cites. `with_models` takes each `%%proof` cell as the model proof."""
     known: list[str] = []
     for path in paths:
-        declarations = dict(_magics(path, "%%problem"))
+        declarations = dict(magic_cells(path, "%%problem"))
         known += declarations
         if name not in declarations:
             continue
-        book, proofs = ProblemSet(), dict(_magics(path, "%%proof"))
+        book, proofs = ProblemSet(), dict(magic_cells(path, "%%proof"))
         needed = {name}
         for other in reversed(declarations):
             if any(other in declarations[one] for one in needed):

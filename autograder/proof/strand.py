@@ -14,8 +14,8 @@ from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive, Link
 from autograder.terms.walk import free_vars, subterms
 
-STEP_EFFORT = 120_000
-SIDE_EFFORT = 40_000
+STEP_EFFORT = 400_000
+SIDE_EFFORT = 60_000
 FALSE = (Verdict.REFUTED, Verdict.UNDEFINED)
 NOT_FOUND = "No proof and no counterexample was found. Add a line in between, or leave it for a grader."
 
@@ -27,6 +27,7 @@ class Judged:
     evidence: Evidence | None = None
     carried: bool = False  # False only because an earlier step was.
     mended: Claim | None = None  # The same with `<=` for `<`, if that is sound.
+    chain: int = -1
 
     @property
     def verdict(self) -> Verdict:
@@ -76,11 +77,19 @@ class Strand:
     def sound(self) -> list[Claim]:
         return self.claims(Verdict.PROVED) + [one.mended for one in self.judged if one.mended]
 
+    def astray(self) -> list[Claim]:
+        """The inequalities of chains that point both ways, and so say nothing of their ends."""
+        ordered = [(one.chain, one.claim) for one in self.judged if one.claim and is_inequality(one.claim)]
+        ways = {
+            (chain, "<" in claim.statement.op) for chain, claim in ordered if isinstance(claim.statement, n.Compare)
+        }
+        return [claim for chain, claim in ordered if chain >= 0 and {(chain, True), (chain, False)} <= ways]
+
     def judge(self, link: Link) -> Judged:
         shown = latex(link.claim)
         names = (latex(part.symbol.definition) for part in _student_names(link.claim) if part.symbol.definition)
         key = step_key(self.exercise, shown, *map(latex, self.assumed), *names)
-        judged = Judged(Step(link.line, Verdict.UNVERIFIED, shown, NOT_FOUND, key=key), link.claim)
+        judged = Judged(Step(link.line, Verdict.UNVERIFIED, shown, NOT_FOUND, key=key), link.claim, chain=link.chain)
         try:
             with allowance(STEP_EFFORT):
                 judged = self._judge(judged, link)
@@ -128,7 +137,7 @@ class Strand:
             earlier for earlier in premises if any(var.domain == n.REALS for var in free_vars(earlier.statement))
         ]
         shown = {part.symbol for one in general for part in subterms(one.statement) if isinstance(part, n.App)}
-        context = Context((*self.granted, *self.assumed, *premises), self.exercise.allowed, shown.__contains__)
+        context = Context(tuple(premises), self.exercise.allowed, shown.__contains__, (*self.granted, *self.assumed))
         with suppress(Undecided):
             return self.prover.prove(claim, context)
         return None

@@ -14,6 +14,7 @@ from autograder.terms.walk import children, free_vars, is_continuous, unfolded
 
 SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
 LARGE_SHARE = 0.8
+NEARLY_ALL = 0.85
 MOST_DEFINITIONS = 0.5
 _BOOKKEEPING = ("linear", "nested")
 _ROUNDING = 1e-3
@@ -50,8 +51,8 @@ class Target:
         self.prover, self.goal, self.pace, self.given = prover, goal, pace, given
         self.claim = goal if isinstance(goal, Claim) else Claim(n.Compare("=", goal.term, n.ZERO))
         self.outline = self._outline()
-        self.load = Workload(self.done_by(self.claim), sides(self.claim))
-        self.granted = frozenset().union(*map(self.done_by, granted))
+        self.granted: Events = frozenset().union(*map(self.done_by, granted))
+        self.load = Workload(self.done_by(self.claim) - self.granted, sides(self.claim))
         self.covered: Events = frozenset()
         self.largest = Pace()
 
@@ -72,16 +73,16 @@ class Target:
             return ""
         if is_inequality(self.claim):
             return HIDES_ARGUMENT if is_inequality(claim) and self._hides(claim, evidence, earlier) else ""
-        size = self.load.size(self.done_by(claim) - self.covered - self.granted)
+        size = self.load.size(self.done_by(claim), self.covered)
         self.largest = self.largest.widened(size)
         if self.pace is None:
             return ""
-        if size.work > max(self.pace.work, SMALL_STEP, LARGE_SHARE * self.load.total) + _ROUNDING:
+        if size.work > max(self.pace.work, SMALL_STEP, NEARLY_ALL * self.load.total) + _ROUNDING:
             return SKIPS_WORK
         opens_all = size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING
         if size.share > LARGE_SHARE and opens_all:
             return SKIPS_WORK
-        untouched = not (self.covered | self.granted) & self.load.work
+        untouched = not self.covered & self.load.work
         return SKIPS_WORK if untouched and size.share > LARGE_SHARE and self.is_goal(claim) else ""
 
     def _hides(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> bool:

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from autograder.kernel import Event, Outline, Prover, Undecided
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import addends, subterms
+from autograder.terms.walk import addends, shape, subterms
 
 # An idea weighs 1, and bookkeeping less.
 _WEIGHT = {"linear": 0.3, "collect": 0.2, "cancel": 0.3, "expand": 0.3, "count": 0.3, "mass": 0.5, "nested": 0.5}
 _INNER_DEFINITION = 0.4
+_CALCULUS = ("derivative", "product rule")
 Events = frozenset[Event]
 
 
@@ -35,6 +36,20 @@ def done_by(prover: Prover, outline: Outline, claim: Claim) -> Events:
         for side, own in zip(_without_padding(outline, sides), events, strict=True):
             own |= prover.work(side, claim.where)[1]
     return frozenset(events[0] ^ events[1])
+
+
+def is_near_miss(prover: Prover, claim: Claim) -> bool:
+    """Whether the sides of a false step differ only in signs and constants, as after a slip of the pen."""
+    if not isinstance(claim.statement, n.Compare) or shape(claim.statement.left) != shape(claim.statement.right):
+        return False
+    skeletons = []
+    for side in (claim.statement.left, claim.statement.right):
+        try:
+            rows = [row for form in prover.work(side, claim.where)[0] for row in form.terms]
+        except Undecided:
+            return False
+        skeletons.append({frozenset(pair for pair in row if pair[0].depth or pair[0].free) for row in rows})
+    return skeletons[0] ^ skeletons[1] <= {frozenset()}
 
 
 def _without_padding(outline: Outline, sides: list[n.Term]) -> list[n.Term]:
@@ -75,8 +90,11 @@ class Workload:
         weights = {**_WEIGHT, "definition": _INNER_DEFINITION}
         return sum(weights.get(family, 1.0) * math.sqrt(count) for family, count in sorted(uses.items()))
 
-    def size(self, events: Events) -> Size:
-        work = self.weight(events & self.work)
+    def size(self, events: Events, covered: Events = frozenset()) -> Size:
+        # A derivative that only turns into another one is still to be taken.
+        moved = {family for family, _ in events - self.work if family in _CALCULUS}
+        events -= covered
+        work = self.weight(event for event in events & self.work if event[0] not in moved)
         opened = len(events & self.definitions) / len(self.definitions) if self.definitions else 0.0
         return Size(work, work / self.total if self.total else 0.0, opened)
 
