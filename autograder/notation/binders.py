@@ -112,6 +112,17 @@ def _sympy_call(reader: Reader, token: Token) -> Term | None:
     return reader.read([token, made("_"), under, made("^"), made(ROUND, limits[2]), made(ROUND, parts[0])], token)
 
 
+def _unpaired(tokens: Tokens) -> Tokens:
+    r"""`x \in X, y \in Y` for `(x, y) \in X \times Y`."""
+    letters, factors = split(tokens[0].inner, (",",)), split(tokens[2:], ("*",))
+    if len(letters) != len(factors):
+        return [*tokens[0].inner, *tokens[1:]]
+    comma = Token("sign", ",", tokens[0].at)
+    return [
+        part for letter, factor in zip(letters, factors, strict=True) for part in (*letter, tokens[1], *factor, comma)
+    ]
+
+
 class _Ranges:
     """The letters that one operator binds, and the conditions on them."""
 
@@ -120,14 +131,14 @@ class _Ranges:
         self.slots: list[Slot] = []
         self.wheres: list[Term] = []
         self.partner: str | None = None  # The `j` of `i < j`.
-        colon = find(under, (":", "|", ";", "where", "with"))
+        colon = find(under, (":", "|", ";", "where", "with", "such"))
         if colon is not None and has(under[colon + 1 :], RELATIONS):
-            under, self.filter = under[:colon], under[colon + 1 :]
+            under, self.filter = under[:colon], [part for part in under[colon + 1 :] if part.word != "that"]
         else:
             self.filter = []
         under = [part for part in under if part.word not in ("all", "forall") and part.kind != "mark"]
         if under and under[0].text == ROUND and has(under[0].inner, (",",)):
-            under = [*under[0].inner, *under[1:]]
+            under = _unpaired(under)
         self.items = conditions.items(under)
         self.found = sets.region(reader, under) if not has(under, RELATIONS) else None
         if self.found and (self.found.letter or under[0].text.startswith(r"\mathcal")):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.notation import conditions
+from autograder.notation import conditions, sets
 from autograder.notation.clauses import Clause, Lead
 from autograder.notation.definitions import defined
 from autograder.notation.errors import NotationError
@@ -15,7 +15,7 @@ from autograder.notation.names import written_name
 from autograder.notation.setting import Scope, Setting
 from autograder.notation.spellings import RELATIONS
 from autograder.notation.tokens import Token, Tokens, has, split
-from autograder.terms.nodes import Symbol, Term
+from autograder.terms.nodes import App, Const, Identity, Pow, Symbol, Term
 from autograder.terms.walk import free_vars
 
 
@@ -49,18 +49,13 @@ class Chains:
         self.is_broken = False  # The last side could not be read, and that has been said.
         self.waiting: Tokens = ()  # An expression alone on its line.
 
-    def copy(self) -> "Chains":
-        other = Chains(self.setting)
-        vars(other).update(vars(self))
-        return other
-
     def begin(self, scope: Scope) -> None:
         self.scope, self.last, self.is_broken, self.waiting = scope, None, False, ()
         self.number += 1
 
     def read(self, clause: Clause, scope: Scope) -> list[Entry]:
         tokens = clause.tokens
-        if has(tokens, ("or", "или", ",", "not")):
+        if has(tokens, ("or", "или", ",", "not")) or sets.is_equation(Reader(scope, (), clause.opener), tokens):
             return self.compound(clause, scope)
         signs = [token for token in tokens if token.text in RELATIONS]
         sides = split(tokens, RELATIONS)
@@ -128,7 +123,7 @@ class Chains:
         """Read a definition, if this is one. With a plain `=`, it is one only if nothing else makes sense."""
         is_explicit = sign.text in (":=", "=:")
         written = written_name(name) if is_explicit or sign.text == "=" else None
-        if not written or conditions.is_membership(sign, body) or self.is_taken(name, sign, is_explicit):
+        if not written or conditions.is_membership(sign, body) or self.is_taken(name, sign, is_explicit=is_explicit):
             return False
         try:
             template, symbol = defined(self.setting, written, body, sign)
@@ -151,24 +146,17 @@ class Chains:
             return conditions.side(Reader(scope, (), sign), tokens, sign), scope
         return None
 
-    def is_taken(self, name: Tokens, sign: Token, is_explicit: bool) -> bool:
-        if len(name) == 1 and any(
-            known.symbol.trait == "set" and not known.symbol.by_student
-            for known in self.setting.names.get(name[0].text, ())
-        ):
-            return True
+    def is_taken(self, name: Tokens, sign: Token, *, is_explicit: bool) -> bool:
+        """Whether the left side already means something. With `:=`, only what the problem declares does."""
+        head = name[0].text
         if not (found := self.reading(name, sign)):
-            return False
+            subsets = (known.symbol for known in self.setting.names.get(head, ()) if known.symbol.trait == "set")
+            return len(name) == 1 and any(not symbol.by_student for symbol in subsets)
         term, scope = found
-        symbol = getattr(term, "symbol", None)
-        if symbol is None:
-            is_constant = (
-                len(name) == 1 and name[0].text in ("e", r"\pi", "I") and name[0].text not in self.setting.known
-            )
-            return not scope.undeclared(term) and not (
-                is_explicit and (scope.took_liberties or is_constant or (len(name) > 1 and has(name, ("^",))))
-            )
-        return not (is_explicit and (symbol.by_student or scope.took_liberties))
+        if isinstance(term, App):
+            return not (is_explicit and (term.symbol.by_student or scope.took_liberties))
+        is_free = isinstance(term, Const | Identity | Pow) or scope.took_liberties
+        return not (scope.undeclared(term) or (is_explicit and is_free) or (head == "E" and len(name) == 1))
 
 
 def continues(clauses: Sequence[Clause]) -> bool:

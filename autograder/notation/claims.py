@@ -6,14 +6,14 @@ from contextlib import suppress
 from msgspec import Struct
 
 from autograder.notation import conditions, sets
-from autograder.notation.clauses import Clause, Lead
+from autograder.notation.clauses import ARROWS, Clause, Lead
 from autograder.notation.errors import NotationError
 from autograder.notation.expressions import Reader
 from autograder.notation.setting import Scope
-from autograder.notation.spellings import CONNECTING, QUANTIFYING, RESTRICTING, WIDE
+from autograder.notation.spellings import CONNECTING, QUANTIFYING, RELATIONS, RESTRICTING
 from autograder.notation.tokens import Token, Tokens, has, has_relation, letter_name
 from autograder.terms.nodes import ZERO, App, Compare, Logic, Mul, Neg, Num, Term, Var
-from autograder.terms.statements import Claim
+from autograder.terms.statements import Claim, Implication
 from autograder.terms.walk import element_domain, free_vars, subterms
 
 _EVERY = ("all", "each", "every", "any")
@@ -38,6 +38,7 @@ def sentences(clauses: Sequence[Clause]) -> list[Sentence]:
         is_needed = is_restricted or (at == last_claim and not current.claims)
         if clause.lead == Lead.ASIDE:
             current.asides.append(clause)
+            is_closed |= bool(current.claims and clause.tokens)
         elif clause.lead == Lead.FOR:
             opens = current.claims and not current.restrictions and clause.words[0] in CONNECTING and at < last_claim
             if opens or (current.claims and current.restrictions and _is_followed_by_claim(clauses, at)):
@@ -158,7 +159,7 @@ class Restrictions:
         with suppress(NotationError):
             parts = self.read(tokens, tokens[0])
             own = [{var.name for var in free_vars(part)} for part in parts]
-            if all(names and names <= letters for names in own) and all(map(is_restrictive, parts)):
+            if all(names and names <= letters for names in own) and (not parts or any(map(is_restrictive, parts))):
                 self.parts += parts
                 self.introduce(tokens)
                 return True
@@ -174,10 +175,6 @@ class Restrictions:
                 self.offer(aside.tokens, statements)
         parts = [part for part in dict.fromkeys(self.parts) if not _is_promised(part)]
         return conditions.joined("and", parts) if parts else None
-
-
-def is_afterthought(clause: Clause) -> bool:
-    return clause.lead in (Lead.COMMA, Lead.LET) or (clause.lead == Lead.NOTHING and clause.opener.space >= WIDE)
 
 
 def claims_of(scope: Scope, clauses: Sequence[Clause], near: Token) -> list[Claim]:
@@ -202,11 +199,20 @@ def claim_of(scope: Scope, clauses: Sequence[Clause], near: Token) -> Claim:
     return Claim(conditions.joined("and", [claim.statement for claim in claims]), claims[0].where)
 
 
+def implication(left: Claim, arrow: Lead, right: Claim) -> Implication:
+    return Implication(right, left) if arrow == Lead.IMPLIED else Implication(left, right, arrow == Lead.IFF)
+
+
+def first_relation(clauses: Sequence[Clause]) -> Token | None:
+    claims = (clause for clause in clauses if clause.lead not in (Lead.ASIDE, Lead.FOR))
+    return next((token for clause in claims for token in clause.tokens if token.text in RELATIONS), None)
+
+
 def split_at_arrows(clauses: Sequence[Clause]) -> list[list[Clause]]:
     """Each part but the first opens with its arrow."""
     parts: list[list[Clause]] = [[]]
     for clause in clauses:
-        if clause.lead in (Lead.IMPLIES, Lead.IFF):
+        if clause.lead in ARROWS:
             parts.append([])
         parts[-1].append(clause)
     return parts

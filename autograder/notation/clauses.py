@@ -28,6 +28,7 @@ class Lead(Enum):
     COMMA = auto()  # Or a gap, or "and".
     THEREFORE = auto()
     IMPLIES = auto()
+    IMPLIED = auto()
     IFF = auto()
     FOR = auto()
     LET = auto()
@@ -43,8 +44,9 @@ class Clause(Struct):
     runs_on: bool = False  # Prose follows as if in one sentence with it.
 
 
+ARROWS = (Lead.IMPLIES, Lead.IMPLIED, Lead.IFF)
 _PUNCTUATION = (",", ";", ".", ":")
-_ARROWS = {"=>": Lead.IMPLIES, "<=>": Lead.IFF, r"\Leftarrow": Lead.ASIDE}
+_ARROWS = {"=>": Lead.IMPLIES, "<=>": Lead.IFF, r"\Leftarrow": Lead.IMPLIED}
 _LOGICAL = ("or", "или", "not")
 _APPLIED = (sp.INDICATOR, sp.PROBABILITY, "_", "^")
 
@@ -80,7 +82,7 @@ def clauses(tokens: Tokens) -> list[Clause]:
                 found.append(Clause(lead, token))
             if token.kind != "mark":
                 found[-1].tokens.append(token)
-    return [clause for clause in found if clause.tokens or clause.words or clause.lead in (Lead.IMPLIES, Lead.IFF)]
+    return [clause for clause in found if clause.tokens or clause.words or clause.lead in ARROWS]
 
 
 def _joined(tokens: Tokens) -> Tokens:
@@ -99,7 +101,7 @@ def _joined(tokens: Tokens) -> Tokens:
 
 def _before_reason(tokens: list[Token]) -> list[Token]:
     for at, token in enumerate(tokens):
-        is_after_operand = at and (ends_operand(tokens[at - 1]) or token.text == REASON)
+        is_after_operand = at and (ends_operand(tokens[at - 1]) or token.text == REASON or token.space >= sp.COLUMN)
         if is_after_operand and (token.kind == "mark" or (token.space >= sp.COLUMN and token.kind != "sign")):
             return tokens[:at]
     return tokens
@@ -144,7 +146,10 @@ def _lead(words: list[str]) -> Lead:
     for lead, openers in ((Lead.FOR, sp.RESTRICTING), (Lead.LET, sp.DEFINING), (Lead.ASSUME, sp.ASSUMING)):
         if telling and telling[0] in openers:
             return lead
-    return Lead.ASIDE
+    is_concluding = (
+        bool(words) and words[0] in ("so", "hence", "thus", "therefore") and not sp.ANNOUNCING.intersection(words)
+    )
+    return Lead.THEREFORE if is_concluding and words[-1] not in sp.RESTRICTING | sp.EXPLAINING else Lead.ASIDE
 
 
 def _is_mathematics(tokens: Tokens, at: int, current: Clause) -> bool:

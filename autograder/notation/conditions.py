@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from autograder.notation import matrices, sets, symbols
 from autograder.notation.errors import AmbiguityError, NotationError, within_limits
-from autograder.notation.spellings import INDICATOR, QUANTIFYING, RELATIONS, RESTRICTING
+from autograder.notation.spellings import DOUBLE_I, INDICATOR, QUANTIFYING, RELATIONS, RESTRICTING
 from autograder.notation.tokens import (
     BRACES,
     BRACKETS,
@@ -19,6 +19,7 @@ from autograder.notation.tokens import (
     has,
     has_relation,
     letter_name,
+    mentions,
     split,
     texts,
     unwrapped,
@@ -80,6 +81,8 @@ def _comparisons(reader: Reader, tokens: Tokens, near: Token) -> list[Term]:
     signs = [token for token in tokens if token.text in RELATIONS]
     if not signs:
         raise NotationError(r"A condition belongs here, such as `i \in E` or `u > 0`.", (tokens or [near])[0].at)
+    if sets.is_equation(reader, tokens):
+        return sets.equalities(reader, tokens)
     first, *rest = split(tokens, RELATIONS)
     left = side(reader, first, signs[0])
     parts: list[Term | None] = []
@@ -103,7 +106,12 @@ def items(tokens: Tokens) -> list[Tokens]:
         elif (sign := find(part, RELATIONS)) is None:
             waiting += [part] if part else []
         else:
-            found += [*([*subject, *part[sign:]] for subject in waiting), part]
+            # In `x, p(x) > 0`, the condition is on `x` and not another of its kind.
+            shared = (
+                subject if mentions(part, subject[0].text) and letter_name(subject) else [*subject, *part[sign:]]
+                for subject in waiting
+            )
+            found += [*shared, part]
             waiting = []
     return found + waiting
 
@@ -144,8 +152,11 @@ def condition(reader: Reader, tokens: Tokens, near: Token) -> Term:
 
 def starts_indicator(reader: Reader) -> bool:
     token, following = reader.peek(), reader.peek(1)
-    if token.text == INDICATOR:
-        return following.text in (*BRACKETS, "_")
+    if token.text in (INDICATOR, DOUBLE_I):
+        is_sized = following.text == "_" and any(
+            size.text in reader.setting.sizes for size in reader.peek(2).content[:1]
+        )
+        return following.text in (*BRACKETS, "_") and not is_sized
     if token.text not in ("1", "I", r"\delta", r"\chi", r"\mathrm{ind}", r"\mathrm{indicator}"):
         return False
     if following.text == "_":
@@ -162,10 +173,11 @@ def indicator(reader: Reader) -> Term:
         if token.text == r"\delta":
             return Indicator(_delta(reader, tokens, token))
         found = sets.required(reader, tokens, token)
+        term: Term | None = None
         if group := reader.accept(ROUND):
             term = reader.read(group.inner, group)
-        else:
-            term = symbols.unwritten(reader, Var(found.letter, found.domain)) if found.domain and found.letter else None
+        elif found.domain and found.letter:
+            term = symbols.unwritten(reader, Var(found.letter, found.domain))
         if term and (member := sets.membership(reader, term, found, token)):
             return Indicator(member)
     return Indicator(condition(reader, tokens, token))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from autograder.notation import distributions, layout, sets, symbols
 from autograder.notation import spellings as sp
-from autograder.notation.claims import claim_of, claims_of, split_at_arrows
+from autograder.notation.claims import claim_of, claims_of, implication, split_at_arrows
 from autograder.notation.clauses import Clause, Lead, clauses
 from autograder.notation.definitions import declared_parameters, defined, shaped_like
 from autograder.notation.errors import MAX_CHARACTERS, NotationError, place
@@ -183,6 +183,7 @@ class _Declaration:
             symbol = replace(unmassed, mass=distributions.mass_places(name, unmassed.params))
             self.add(name, template, symbol)
             self.setting.distributions.append(symbol)
+            distributions.add_parameter_aliases(self.setting, template, symbol)
             distributions.register(self.setting, symbol, [symbol.params[at] for at in symbol.mass])
             self.change(symbols=(*self.problem.symbols, *distributions.family(self.setting, name, symbol)))
 
@@ -307,7 +308,7 @@ class _Declaration:
         first, *second = (
             self.checked(scope, claim_of(scope, part, tokens[0])) for scope, part in zip(scopes, parts, strict=True)
         )
-        goal = Implication(first, second[0], parts[1][0].lead == Lead.IFF) if second else first
+        goal = implication(first, parts[1][0].lead, second[0]) if second else first
         self.set_goal(goal, first.statement)
 
     def derive(self, tokens: Tokens) -> None:
@@ -323,7 +324,9 @@ class _Declaration:
             matches = symbols.best_matches(Reader(scope, item, self.key, bare=True))
             if matches and matches[0].end == len(item):
                 allowed += [match.name.symbol for match in matches]
-            elif item and not (len(item) == 1 and item[0].text in (*self.setting.sizes, *self.setting.letters)):
+            elif len(item) == 1 and item[0].text in self.setting.sizes:
+                self.setting.asked_sizes.append(item[0].text)
+            elif item:
                 raise NotationError("This is not a declared name.", item[0].at)
         self.set_goal(Derive(term, tuple(dict.fromkeys(allowed))), term)
 

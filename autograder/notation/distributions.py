@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from autograder.notation.definitions import declared_parameters, shaped_like
 from autograder.notation.errors import NotationError
-from autograder.notation.names import Written, template_of
+from autograder.notation.names import Template, Written, template_of
 from autograder.notation.setting import Setting
 from autograder.notation.tokens import Token, Tokens, find, letter_name, split
 from autograder.terms.nodes import App, Big, Div, Symbol, Term, Var
+from autograder.terms.walk import subterms
 
 MAX_JOINT = 4
 
@@ -38,6 +39,16 @@ def mass_places(name: Written, params: Sequence[Var]) -> tuple[int, ...]:
 def register(setting: Setting, symbol: Symbol, over: Sequence[Var]) -> None:
     given = frozenset(param.name for param in symbol.params if param not in over)
     setting.margins.setdefault((frozenset(var.name for var in over), given), []).append(symbol)
+
+
+def add_parameter_aliases(setting: Setting, template: Template, symbol: Symbol) -> None:
+    r"""`q_\lambda(x)` and `q(x; \lambda)` for a `q(x)` that is defined through `\lambda`."""
+    parts = subterms(symbol.definition) if symbol.definition else ()
+    letters = dict.fromkeys(part.symbol.name for part in parts if isinstance(part, App) and not part.symbol.params)
+    for letter in letters if template.args and not template.sub else ():
+        setting.add(replace(template, sub=(letter,)), symbol, is_alias=True)
+        for sign in (";", "|"):
+            setting.add(replace(template, args=(*(template.args or ()), sign, letter)), symbol, is_alias=True)
 
 
 def family(setting: Setting, name: Written, joint: Symbol) -> Iterator[Symbol]:

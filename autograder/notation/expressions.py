@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from autograder.notation import binders, calculus, conditions, functions, matrices, standard, symbols
+from autograder.notation import binders, calculus, conditions, functions, matrices, ones, standard, symbols
 from autograder.notation.errors import (
     MAX_DIGITS,
-    MAX_NESTING,
-    TOO_DEEP,
     AmbiguityError,
     NotationError,
     within_limits,
 )
-from autograder.notation.lexer import CASES
 from autograder.notation.setting import Scope
 from autograder.notation.spellings import RELATIONS
-from autograder.notation.tokens import BRACES, BRACKETS, ROUND, SQUARE, Token, Tokens, find, has_relation
+from autograder.notation.tokens import BRACES, BRACKETS, CASES, ROUND, SQUARE, Token, Tokens, find, has_relation
 from autograder.terms.nodes import (
     ONE,
     SCALAR,
@@ -103,7 +100,11 @@ class Reader:
         term = self.sum()
         if self.peek() is not self.end:
             raise self.unexpected()
-        return within_limits(term, self.end.at)
+        within_limits(term, self.end.at)
+        if self.setting.axes and not self.scope.depth and ones.occurs(term):
+            message = "The vector of ones can stand only in a norm or an inner product. Write out the entries."
+            raise NotationError(message, self.tokens[0].at)
+        return term
 
     def sum(self) -> Term:
         start = self.peek()
@@ -142,7 +143,8 @@ class Reader:
         try:
             shape(term)
         except ShapeError as error:
-            raise NotationError(str(error).capitalize().rstrip("?") + "?."["?" not in str(error)], near.at) from None
+            message = str(error).capitalize()
+            raise NotationError(message if message.endswith("?") else message + ".", near.at) from None
         return term
 
     def starts_factor(self) -> bool:
@@ -172,6 +174,8 @@ class Reader:
                 factors.append(self.factor())
             else:
                 break
+            if len(factors) > 1 and (inner := matrices.without_ones(*factors[-2:])):
+                factors[-2:] = [inner]
         return self.multiplied(factors, start)
 
     def multiplied(self, factors: list[Term], near: Token) -> Term:
@@ -202,14 +206,9 @@ class Reader:
         return within_limits(Div(top, matrices.scalar(bottom, slash)), slash.at)
 
     def factor(self) -> Term:
-        self.scope.depth += 1
-        try:
-            if self.scope.depth > MAX_NESTING:
-                raise NotationError(TOO_DEEP, self.peek().at)
-            self.last_summed = None
+        self.last_summed = None
+        with self.scope.deeper(self.peek().at):
             return self.postfixed(self.primary())
-        finally:
-            self.scope.depth -= 1
 
     def postfixed(self, term: Term) -> Term:
         while True:
@@ -232,7 +231,7 @@ class Reader:
         if matrices.is_transpose(self, base):
             self.take()
             return matrices.transposed(base)
-        return matrices.power(base, self.exponent(), caret)
+        return matrices.power_before_entry(self, base, caret) or matrices.power(base, self.exponent(), caret)
 
     def exponent(self) -> Term:
         """Without braces it is one number, name or bracket, perhaps negated."""
@@ -240,16 +239,11 @@ class Reader:
         if token.text == BRACES:
             return self.scalar(self.take().inner, token)
         is_negated = self.accept("+", "-") and token.text == "-"
-        self.scope.depth += 1
-        try:
-            if self.scope.depth > MAX_NESTING:
-                raise NotationError(TOO_DEEP, token.at)
+        with self.scope.deeper(token.at):
             term = self.number() if self.peek().kind == "number" else self.primary()
             if self.peek().text == "^" and self.peek(1).text != "T":
                 term = self.raised(term, self.take())
-        finally:
-            self.scope.depth -= 1
-        if is_negated and not isinstance(term, Num) and token.text == "-" and self.is_run_on():
+        if is_negated and not isinstance(term, Num) and self.is_run_on():
             raise AmbiguityError("It is unclear where this exponent ends. Put brackets round it.", token.at)
         return matrices.scalar(Neg(term) if is_negated else term, token)
 

@@ -124,20 +124,13 @@ def _root(reader: Reader, token: Token) -> Term:
     if reader.peek().text == SQUARE and token.typed.startswith("\\"):
         degree = reader.scalar(reader.take().inner, token)
         exponent = Num(1 / degree.value) if isinstance(degree, Num) and degree.value else Div(ONE, degree)
-    # The lexer takes the braces off `\sqrt{x}`, so after the command one letter is the whole radicand.
-    if reader.peek().text in BRACKETS:
+    if reader.peek().text in BRACKETS or token.typed.startswith("\\"):
         radicand = reader.primary()
-    elif token.typed.startswith("\\"):
-        radicand = reader.read([reader.take()], token) if _is_braced(reader) else reader.primary()
     else:
         radicand = reader.factor()
         if reader.starts_factor() and not reader.peek().space and reader.peek().text != "sqrt":
             raise AmbiguityError("It is unclear where this root ends. Put brackets round what is under it.", token.at)
     return matrices.power(radicand, exponent, token)
-
-
-def _is_braced(reader: Reader) -> bool:
-    return reader.peek().kind == "letter" and reader.peek(1).text not in ("_", "'")
 
 
 def _logarithm(reader: Reader, token: Token) -> Term:

@@ -27,7 +27,8 @@ _DECORATION = re.compile(r"<!--[^<>]*-->|^[ \t]*(?:[-=_*]{3,}[ \t]*$|~~~.*)|<br 
 _PERCENT_COMMENT = re.compile(r"(?<!\\)%.*")
 _QUOTE = re.compile(r"^[ \t]*(?:>[ \t]?)+(?![=>])", re.MULTILINE)
 _LIST_MARK = re.compile(
-    r"[ \t]*(?:```.*|\(?(?:\d{1,2}|[ivx]{2,4})[.)](?= +[^-+*/=<> ]| +-\S)|[•●]|[-+*>](?= +(?:\$|`|\\\(|[=≤≥]|[<>]=)))"
+    r"[ \t]*(?:```.*|(?:\d{1,2}|[ivx]{2,4})[.)](?= )|\(\d{1,2}\)(?= +[^-+*/=<> ])"
+    r"|[•●]|[-+*>](?= +(?:\$|`|\\\(|[=≤≥]|[<>]=)))"
 )
 _BOLD = re.compile(r"(?<![^\s(])\*\*(?=\S)([^*\n]+)(?<=\S)\*\*(?![^\s.,:;)])")
 _RELATION = r"[=<>≤≥≠∈⩽⩾≔]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|equiv|coloneqq|triangleq)(?![A-Za-z])"
@@ -36,6 +37,7 @@ _PADDING = r"(?:[\s&$]|\\q?quad|\\[,;:! ]|\\(?:left|right)\.|\\h?(?:phantom|spac
 _LEADING_OPERATOR = re.compile(_PADDING + r"(?:([+*/·×⋅]|\\cdot(?!s)|\\times)|-(?!-?>))")
 _TRAILING_OPERATOR = re.compile(rf"(?:(?<![\^_])[-+*/·×⋅]|\\cdot|\\times|{_RELATION})\Z")
 _TRAILING_PADDING = re.compile(r"(?:[\s&$]|\\q?quad|\\[,;:!]|\\right\.|\\nonumber|\\notag|\{\}|\\\\)+\Z")
+_REASON = re.compile(r"#(?!\\?\{)|&&(?=\s*\\text)")
 _SUBSCRIPT = re.compile(r"_\{[^{}]*\}")
 
 
@@ -144,10 +146,8 @@ def _continues(last: Row, row: Row) -> bool:
         or (row.kind == "plain" and row.block != last.block)
     ):
         return False
-    ending = _TRAILING_PADDING.sub("", last.text[-60:])
-    piece = last.text.rpartition(LINE_JOIN)[2]
-    if row.kind == "plain" and "#" in piece:
-        ending = piece.partition("#")[0].rstrip()
+    piece = _REASON.split(last.text[last.text.rfind(LINE_JOIN) + 1 :], maxsplit=1)[0].rstrip()
+    ending = _TRAILING_PADDING.sub("", piece[-60:])
     if _TRAILING_OPERATOR.search(ending[-12:]) and not ending.endswith(("=>", "->")):
         return row.kind == "display" or bool(_HAS_RELATION.search(last.text))
     operator = _LEADING_OPERATOR.match(row.text)

@@ -4,27 +4,24 @@ import re
 import unicodedata
 from collections.abc import Container
 
+from autograder.notation import commands
 from autograder.notation import spellings as sp
 from autograder.notation.errors import MAX_NESTING, MAX_TOKENS, TOO_DEEP
 from autograder.notation.tokens import (
     BRACES,
+    CASES,
     JOIN,
     REASON,
     ROUND,
-    TEXT,
     Kind,
     Token,
-    Tokens,
-    has,
-    has_relation,
     letter_name,
     texts,
     upright,
 )
-from autograder.notation.words import accented, pieces
+from autograder.notation.words import USED_AS_NAME, accented, pieces
 
 LINE_JOIN = "\v"  # Stands between two typed lines that make one.
-CASES = "<cases>"
 
 _LONG_SIGNS = sorted((s for s in sp.SIGNS if len(s) > 1 and not s[0].isalpha() and s[0] != "\\"), key=len)[::-1]
 _PIECE = re.compile(
@@ -36,13 +33,12 @@ _PIECE = re.compile(
 _EXPONENT = re.compile(r"[eE][-+]?[0-9]+")
 _MODULE = re.compile(r"(?:np|numpy|math|sp|sympy|sym)\.(?:linalg\.)?(?=[A-Za-z])")
 _ABBREVIATION = re.compile(r"(?:s\.t|i\.e|e\.g|w\.r\.t|Q\.E\.D|q\.e\.d)\b\.?")
+_SET_OPENS = re.compile(r"\{|\s*(?:\\left)?\\\{")
 _WORD_END = re.compile(r"(?:[-'][^\W\d_]+|[^\W\d_])*")
 _BARE_RANGE = re.compile(r"[a-z](?:,[a-z])*(?:(?:[∈∉]| in | not in )[A-Z𝒳𝒴](?:\^c)?|=1(?=\^)|,[a-z](?![A-Za-z(]))")
 _ACCENT_SUFFIX = re.compile(r"_(bar|hat|tilde)(?![A-Za-z])")
 _PRIMES = re.compile(r"\s*(?:\\prime(?![A-Za-z])|\{(?:\s*(?:\\prime|'))+\s*\})")
-_USED_AS_NAME = re.compile(r"[_^(]|'(?![a-z])|\s*(?::=|\\coloneqq)")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_BLANK = re.compile(r"\s*")
 _SKIP = re.compile(r"(?:\[[^\]]{0,20}\])?")
 _PAIRS = {"(": (")", "]"), "[": (")", "]"), "{": ("}",), r"\{": (r"\}",), "<": (">",), "|": ("|",), r"\|": (r"\|",)}
 
@@ -53,18 +49,19 @@ class _LimitError(Exception):
 
 def tokenize(text: str, known: Container[str], *, start: int = 0, plain: bool = True) -> list[Token]:
     """`text` begins at offset `start` of the whole. In plain text, typed spaces count and `1e-3` is a number."""
-    lexer = _Lexer(text, known, start, plain)
+    lexer = Lexer(text, known, start, plain)
     try:
         return lexer.sequence("")[0] + lexer.tags
     except _LimitError as error:
         return [Token("bad", str(error), start), Token("sign", "=", start)]
 
 
-class _Lexer:
+class Lexer:
     def __init__(self, text: str, known: Container[str], start: int, plain: bool) -> None:
         self.text, self.known, self.start, self.plain = text, known, start, plain
         self.at, self.end = 0, len(text)
-        self.begun = self.space = self.count = self.scripts = self.depth = 0
+        self.begun = self.space = self.count = self.depth = 0
+        self.scripts = self.texts = 0  # How many subscripts, and how many `\text`s, are open.
         self.open: list[str] = []
         self.tags: list[Token] = []
 
@@ -83,6 +80,9 @@ class _Lexer:
         if found:
             self.at = found.end()
         return found[0] if found else ""
+
+    def skip_blanks(self) -> None:
+        self.skip(re.compile(r"\s*"))
 
     def next_character(self) -> str:
         return self.text[self.at : min(self.at + 1, self.end)]
@@ -153,11 +153,16 @@ class _Lexer:
         if run in sp.SIZES and self.next_character() in (*"()[]",):
             return
         in_script = bool(tokens) and tokens[-1].text in ("_", "^") and not self.space
-        applied = bool(self.ahead(_USED_AS_NAME))
+        applied = bool(self.ahead(USED_AS_NAME))
         if in_script and run.startswith("T") and tokens[-1].text == "^":
             run, self.at = "T", self.begun + 1
         end = self.at
-        for kind, text, size in pieces(run, self.known, in_script=in_script, applied=applied):
+        is_formula = (
+            self.next_character() in ("^", "_")
+            or not (self.plain or self.texts)
+            or (bool(tokens) and not self.space and tokens[-1].kind == "number")
+        )
+        for kind, text, size in pieces(run, self.known, in_script=in_script, applied=applied, is_formula=is_formula):
             self.at = self.begun + size
             if kind == "prose" and (in_script or self.scripts or applied) and run.lower() not in sp.COMMON_WORDS:
                 kind, text = "letter", upright(run)
@@ -183,7 +188,7 @@ class _Lexer:
         token = self.token(kind, text)
         tokens.append(token)
         if kind == "function" and text in sp.ACCENTS:
-            tokens[-1:] = self.accent(token)
+            tokens[-1:] = commands.accent(self, token)
         elif text in ("frac", "binom") and (token.typed[0] == "\\" or self.next_character() == "{"):
             token.inner = [self.argument(), self.argument()]
         elif text == "sqrt" and token.typed[0] == "\\" and self.next_character().isdigit():
@@ -217,7 +222,7 @@ class _Lexer:
 
     def argument(self) -> Token:
         """What TeX takes as an argument: braces, one command or one character."""
-        self.skip(_BLANK)
+        self.skip_blanks()
         self.begun = self.at
         group = self.token("group", BRACES)
         tokens: list[Token] = []
@@ -232,7 +237,7 @@ class _Lexer:
 
     def raw_argument(self) -> tuple[int, int]:
         """Pass over an argument, and return where its content lies."""
-        self.skip(_BLANK)
+        self.skip_blanks()
         start, depth = self.at, 0
         if self.next_character() != "{":
             self.skip(re.compile(r"\\[A-Za-z]+|.", re.DOTALL))
@@ -250,19 +255,6 @@ class _Lexer:
         tokens = self.stretch(span[1])
         self.at = after
         return tokens
-
-    def accent(self, accent: Token) -> list[Token]:
-        if accent.typed[0] != "\\" and self.next_character() not in (*" ({",):
-            return [Token("prose", accent.typed, accent.at, accent.space)]
-        content: Tokens = self.argument().inner
-        if texts(content) == [ROUND]:
-            content = content[0].inner
-        rest = texts(content[1:])
-        is_name = rest in ([], [ROUND]) or (rest[0] == "_" and rest[2:] in ([], [ROUND]))
-        if not (content and content[0].kind == "letter" and is_name):
-            message = "An accent goes on one letter. Write a mean as a sum, or name it with `:=`."
-            return [Token("bad", message, accent.at, accent.space)]
-        return [Token("letter", accented(accent.text, content[0].text), accent.at, accent.space), *content[1:]]
 
     def other(self, piece: str, tokens: list[Token]) -> str:
         name = piece.removeprefix("\\")
@@ -284,11 +276,14 @@ class _Lexer:
             tokens.append(self.token("prose", sp.WORD_SIGNS[piece]))
         elif piece in ("&", "\\\\", LINE_JOIN):
             self.alignment(piece, tokens)
+        elif piece in ("#", r"\#") and self.ahead(_SET_OPENS):
+            tokens.append(self.token("group", "||"))
+            tokens[-1].inner = [self.argument()] if self.next_character() == "{" else self.argument().inner
         elif piece in ("#", r"\#", "//", "<- ", "-- "):
             line_end = self.text.find(LINE_JOIN, self.at, self.end)
             tokens += [self.token("mark", REASON), *self.stretch(self.end if line_end < 0 else line_end)]
         elif name != piece and name.isascii() and name.isalpha():
-            return self.command(name, tokens)
+            return commands.read(self, name, tokens)
         else:
             self.character(piece, tokens)
         return ""
@@ -307,7 +302,7 @@ class _Lexer:
             tokens.append(self.token("mark", JOIN))
 
     def character(self, piece: str, tokens: list[Token]) -> None:
-        base, *marks = unicodedata.normalize("NFKD", piece)
+        base, *marks = list(unicodedata.normalize("NFKD", piece))
         letter = base if base.isascii() and base.isalpha() else sp.LETTERS.get(base)
         if piece in sp.ACCENTS and tokens and tokens[-1].kind == "letter":
             tokens[-1].text = accented(sp.ACCENTS[piece], tokens[-1].text)
@@ -341,114 +336,3 @@ class _Lexer:
         else:
             message = f"This `{group.typed}` is never closed. Add the closing bracket."
             tokens += [Token("bad", message, group.at, group.space), *inner]
-
-    def command(self, name: str, tokens: list[Token]) -> str:
-        if name in sp.SIZES:
-            self.skip(_BLANK)
-            bar = self.skip(re.compile(r"\.|\|\|?|\\\||\\[vV]ert(?![A-Za-z])"))
-            sign = r"\|" if bar == "||" else sp.SIGNS.get(bar, ".")
-            if sign != "." and name.endswith(("right", "r")):
-                return sign
-            if sign != "." and name.endswith(("left", "l")):
-                self.group(sign, tokens)
-            elif sign != ".":
-                tokens.append(self.token("sign", sign))
-        elif name in ("begin", "end"):
-            return self.environment(name, tokens)
-        elif name in sp.ACCENTS:
-            self.emit("function", sp.ACCENTS[name], tokens)
-        elif name in sp.WRAPPERS:
-            self.wrapper(name, tokens)
-        elif name in sp.DROPPED_WITH_ARGUMENT or name in ("hspace", "tag", "eqref", "ref"):
-            self.skip(re.compile(r"\*"))
-            span = self.raw_argument()
-            self.space += sp.WIDE * (name == "hspace")
-            if name == "tag":
-                self.tags += [self.token("mark", REASON), *self.within(span)]
-            elif name.endswith("ref"):
-                tokens.append(self.token("prose", "equation"))
-        elif name == "not" and (negated := self.skip(re.compile(r"\s*(?:=|\\in(?![A-Za-z]))"))):
-            tokens.append(self.token("sign", "!=" if "=" in negated else r"\notin"))
-        elif name == "iint":
-            tokens += [self.token("function", "int"), self.token("function", "int")]
-        elif name in ("E", "R", "P"):
-            tokens.append(self.token("letter", rf"\mathbb{{{name}}}"))
-        else:
-            self.font(name, tokens)
-        return ""
-
-    def environment(self, command: str, tokens: list[Token]) -> str:
-        begun = self.begun
-        name = self.text[slice(*self.raw_argument())]
-        self.begun = begun
-        if name.rstrip("*") not in ("cases", "dcases"):
-            tokens.append(
-                self.token("bad", f"`{name}` cannot be read here. Write entries with indices, as `C_{{ij}}`.")
-            )
-        elif command == "end":
-            return CASES
-        else:
-            self.group(CASES, tokens)
-        return ""
-
-    def wrapper(self, name: str, tokens: list[Token]) -> None:
-        note = self.text[slice(*self.raw_argument())] if sp.WRAPPERS[name] == 2 else ""
-        space = self.space
-        group = self.argument()
-        content = list(group.inner)
-        if name.endswith("brace") and self.skip(re.compile(r"\s*[_^]")):
-            self.raw_argument()
-        if texts(content) == ["="] and re.search("triangle|Delta", note):
-            content[0].text = ":="
-        # As it is shown: a box or a brace does not bracket a sum.
-        is_open = has_relation(content) or has(content, ("+", "-")) or len(content) == 1
-        shown = content if is_open or name in ("substack", "mathclap", "mathop") else [group]
-        if content:
-            shown[0].space = space
-            tokens += shown
-
-    def font(self, name: str, tokens: list[Token]) -> None:
-        fonts = (sp.TEXT_FONTS, sp.UPRIGHT_FONTS, sp.BOLD_FONTS, sp.SCRIPT_FONTS, sp.DOUBLE_FONTS)
-        if not any(name in font for font in fonts):
-            if upright(name) in self.known:
-                self.emit("letter", upright(name), tokens)
-            else:
-                tokens.append(self.token("bad", f"`\\{name}` is not a command that the checker knows. Is it misspelt?"))
-            return
-        self.skip(re.compile(r"\*"))
-        span = self.raw_argument()
-        content = self.text[slice(*span)]
-        word = content.strip()
-        is_word = word.isascii() and word.isalpha()
-        if word == "1" and name not in sp.TEXT_FONTS:
-            self.emit("letter", sp.INDICATOR, tokens)
-        elif is_word and len(word) == 1 and name in sp.DOUBLE_FONTS:
-            self.emit("letter", {"I": sp.INDICATOR, "V": sp.VARIANCE}.get(word, rf"\mathbb{{{word}}}"), tokens)
-        elif is_word and len(word) == 1 and name in sp.SCRIPT_FONTS:
-            self.emit("letter", rf"\mathcal{{{word}}}", tokens)
-        elif is_word and self.is_name(word, content, is_text=name in sp.TEXT_FONTS):
-            kind, text, size = pieces(word, self.known, in_script=True, applied=True)[0]
-            if size < len(word) or kind == "prose":
-                kind, text = "letter", upright(word)
-            self.emit(kind, text, tokens)
-        elif name in sp.TEXT_FONTS or (name in sp.UPRIGHT_FONTS and re.search(r"[A-Za-z]{2}\\? |\\ |^\(", word)):
-            self.space += content[:1].isspace()
-            mark = self.token("mark", TEXT)
-            inner = self.within(span)
-            is_mathematics = inner and (texts(inner[:1]) in ([r"\in"], [r"\notin"]) or _is_scripted_name(inner))
-            tokens += inner if is_mathematics else [mark, *inner]
-        else:
-            tokens += self.within(span)
-
-    def is_name(self, word: str, content: str, *, is_text: bool) -> bool:
-        """Whether one word in a font is a name, as in `\\text{err}_t`, and not a reason, as in `\\text{Jensen}`."""
-        if word.lower() in sp.COMMON_WORDS - {"mean"} or word in sp.SIGNS or re.fullmatch("d[a-z]", word):
-            return bool(self.scripts) and content == word and word not in ("and", "or") and word[0] != "d"
-        if self.scripts or self.ahead(_USED_AS_NAME) or (not is_text and self.space < sp.WIDE):
-            return True
-        is_known = upright(word) in self.known or word in sp.FUNCTIONS or word in sp.LETTERS or word in "deET"
-        return is_known and content == word and (self.space < sp.WIDE or bool(self.text[self.at : self.end].strip()))
-
-
-def _is_scripted_name(tokens: Tokens) -> bool:
-    return tokens[0].kind == "letter" and len(tokens) in (3, 4) and "_" in texts(tokens[1:3])

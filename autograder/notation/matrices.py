@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from autograder.notation import names, sets, symbols
+from autograder.notation import names, ones, sets, symbols
 from autograder.notation.errors import AmbiguityError, NotationError, within_limits
 from autograder.notation.tokens import Token, Tokens, ends_operand, has, split, texts
 from autograder.notation.typeset import latex
@@ -15,7 +15,7 @@ from autograder.terms.nodes import (
     TWO,
     Call,
     Entry,
-    Identity,
+    Finite,
     MatrixOp,
     Mul,
     Named,
@@ -76,17 +76,16 @@ def function(name: str, term: Term, near: Token) -> Term:
     return MatrixOp("det" if name == "det" else "trace", _square(term, near))
 
 
-def identity(reader: Reader, token: Token) -> Term:
+def axis(reader: Reader, token: Token) -> Finite:
+    """The size of an identity or a vector of ones."""
     axes = reader.setting.axes
-    if reader.accept("_"):
-        size = texts(reader.peek().content)[:1]
-        if sized := [axis for axis in axes if [axis.size] == size]:
-            reader.take()
-            return Identity(sized[0])
-        reader.at -= 1
+    size = texts(reader.peek(1).content)[:1] if reader.peek().text == "_" else []
+    if sized := [axis for axis in axes if [axis.size] == size]:
+        reader.at += 2
+        return sized[0]
     if len(axes) > 1:
-        raise AmbiguityError(f"Say which identity this is, as `I_{axes[0].size}`.", token.at)
-    return Identity(axes[0])
+        raise AmbiguityError(f"Say which size this has, as in `{token.text}_{axes[0].size}`.", token.at)
+    return axes[0]
 
 
 def is_indexing(term: Term, group: Token) -> bool:
@@ -119,7 +118,33 @@ def entry(reader: Reader, term: Term) -> Term:
         symbols.argument(reader, _index(reader, part), Var("i", axis), token)
         for part, axis in zip(parts, axes, strict=True)
     )
-    return Entry(term, tuple(indices))
+    return _under_power(reader, term, tuple(indices))
+
+
+def _under_power(reader: Reader, matrix: Term, indices: tuple[Term, ...]) -> Term:
+    """`C_{ij}^{-1}` looks the same as `C^{-1}_{ij}`, which is an entry of the inverse."""
+    caret = reader.peek()
+    if len(indices) == 2 and caret.text == "^":
+        exponent = texts(reader.peek(1).content)
+        if exponent == ["-", "1"] and indices[0] == indices[1]:
+            raise AmbiguityError("Write `(C^{-1})_{ii}` or `1/C_{ii}`: this could be either.", caret.at)
+        if exponent in (["-", "1"], ["T"]) and shape(matrix)[0] == shape(matrix)[1]:
+            reader.take()
+            matrix = reader.raised(matrix, caret)
+    return Entry(matrix, indices)
+
+
+def power_before_entry(reader: Reader, term: Term, caret: Token) -> Term | None:
+    """`x^2_i` is the square of an entry."""
+    script = reader.peek()
+    if reader.peek(1).text != "_" or shape(term) == SCALAR or texts(script.content) == ["T"]:
+        return None
+    if _is_vector(term):
+        exponent = reader.scalar(reader.take().content, caret)
+        return Pow(entry(reader, term), exponent)
+    if texts(script.content) == ["2"]:
+        raise AmbiguityError("Write `(C^2)_{ij}` or `(C_{ij})^2`: this could be either.", caret.at)
+    return None
 
 
 def _index(reader: Reader, tokens: Tokens) -> Term:
@@ -131,7 +156,19 @@ def _index(reader: Reader, tokens: Tokens) -> Term:
 def inner_product(left: Term, right: Term) -> Term | None:
     if not (_is_vector(left) and shape(left) == shape(right)):
         return None
-    return Named("inner product", rf"\langle {latex(left)}, {latex(right)} \rangle", Mul((transposed(left), right)))
+    return Named("inner product", rf"\langle {latex(left)}, {latex(right)} \rangle", _dot(left, right))
+
+
+def _dot(left: Term, right: Term) -> Term:
+    rows = shape(left)[0]
+    return ones.dot(left, right, rows) if rows and ones.occurs(Mul((left, right))) else Mul((transposed(left), right))
+
+
+def without_ones(left: Term, right: Term) -> Term | None:
+    """`u^T v`, if either holds the vector of ones."""
+    if isinstance(left, MatrixOp) and left.name == "transpose" and ones.occurs(Mul((left, right))):
+        return inner_product(left.arg, right)
+    return None
 
 
 def _norm(term: Term, near: Token) -> Term:
@@ -140,7 +177,7 @@ def _norm(term: Term, near: Token) -> Term:
     if not _is_vector(term):
         raise AmbiguityError("A matrix has many norms. Write the one you mean with a trace or a sum.", near.at)
     shown = rf"\left\| {latex(term)} \right\|"
-    return within_limits(Named("norm", shown, Pow(Mul((transposed(term), term)), HALF)), near.at)
+    return within_limits(Named("norm", shown, Pow(_dot(term, term), HALF)), near.at)
 
 
 def barred(reader: Reader) -> Term:
@@ -155,6 +192,9 @@ def barred(reader: Reader) -> Term:
     if not is_double and (size := sets.size(reader, inner, token)):
         return size
     term = reader.read(inner, token, bare=reader.bare)
+    if is_double and texts([reader.peek(), reader.peek(2)]) == ["^", "_"] and reader.peek(3) is not reader.end:
+        at, tokens = reader.at, reader.tokens
+        reader.tokens = [*tokens[:at], *tokens[at + 2 : at + 4], *tokens[at : at + 2], *tokens[at + 4 :]]
     if is_double and reader.accept("_") and texts(reader.take().content) != ["2"]:
         raise NotationError("Only the Euclidean norm is known. Write another as a sum.", token.at)
     if is_double or _is_vector(term):

@@ -22,7 +22,7 @@ from autograder.notation.tokens import (
     unwrapped,
     upright,
 )
-from autograder.terms.nodes import Symbol
+from autograder.terms.nodes import SCALAR, Symbol
 
 _SEPARATORS = (",", ";", "|", r"\|")
 _SPELLED = {"|": r"\mid", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -140,9 +140,8 @@ def template_of(name: Written, holes: Mapping[str, int]) -> Template:
                 items.append(holes[token.text] if token.text in holes and not is_head else _literal(token))
         return tuple(items)
 
-    sub, sup, args = (
-        None if part is None else pattern(part) for part in (name.sub, name.sup, name.args and name.args.inner)
-    )
+    parts = (name.sub, name.sup, name.args.inner if name.args else None)
+    sub, sup, args = (None if part is None else pattern(part) for part in parts)
     return Template(name.head.text, name.primes, sub, sup, args)
 
 
@@ -184,6 +183,7 @@ def aliases(template: Template) -> Iterator[Template]:
             if sign == r"\cap":
                 yield replace(template, args=(first, ",", second))
                 yield replace(template, args=(first, second))
+                yield replace(template, args=(first, upright("and"), second))
 
 
 def holes_in(pattern: Pattern | None) -> list[int]:
@@ -217,6 +217,8 @@ def match(name: Name, tokens: Tokens, at: int, *, bare: bool) -> Match | None:
         else:
             break
     if primes < template.primes or sup is not None or (holes_in(sub) and not bare):
+        return None
+    if name.symbol.shape == SCALAR and at < len(tokens) and tokens[at].text == "_":
         return None
     group = tokens[at] if args is not None and at < len(tokens) and tokens[at].text in (ROUND, SQUARE) else None
     if args is not None and group:

@@ -14,6 +14,9 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s+[^a-z\s]|\s*\n)|\n\s*\n")
 _KEYWORD = r"(?:for|when|whenever|if|on|case \w{1,2}\W|case|для|при|если)"
 _CONDITION = r"(?:[ ]+[^\W\d]{2,}){0,3}[ :]*(?P<condition>\$[^$]{1,80}\$|[^$,:\n]{1,60}?(?=[,:]|\s*\Z| we | the ))"
 _BEFORE = re.compile(rf"\b{_KEYWORD}{_CONDITION}(?:\W+\w+){{0,6}}?\W*\Z", re.I)
+# The sentence disposes of a case, and the display is about all of them.
+_WIDENS = re.compile(r"\b(?:also|even|trivial\w*|still|including|too|except|since|because|vanish\w*|zero|only)\b", re.I)
+_MOVES_ON = re.compile(r"\b(?:so|hence|thus|therefore|too|all|every|both|trivial\w*|always|also)\b", re.I)
 _AFTER = re.compile(rf"\s*,?\s*(?:for|when|whenever|if|для|при){_CONDITION}")
 _DIRECTION = r"(?:conversely|now|first|next|then|also|for the \w+ direction|for the converse|direction|only if)"
 _ASSUMES = re.compile(
@@ -51,8 +54,15 @@ def restriction_before(row: Row) -> Row | None:
     r"""The condition of a last sentence such as "For $i \in E$ we have"."""
     start = max(0, len(row.text) - 200)
     ends = [end.end() for end in _SENTENCE_END.finditer(row.text.rstrip(" \n."), start)]
-    found = _BEFORE.search(row.text, max([start, *ends]))
-    return found and _part(row, *found.span("condition"))
+    start = max([start, *ends])
+    found = _BEFORE.search(row.text, start)
+    if (
+        not found
+        or _WIDENS.search(row.text, start, found.start())
+        or _MOVES_ON.search(row.text, found.end("condition"))
+    ):
+        return None
+    return _part(row, *found.span("condition"))
 
 
 def restriction_after(row: Row) -> Row | None:

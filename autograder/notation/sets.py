@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from autograder.notation import conditions, symbols
@@ -25,6 +26,7 @@ from autograder.notation.tokens import (
 )
 from autograder.notation.typeset import latex
 from autograder.terms.nodes import (
+    ONE,
     REALS,
     ZERO,
     App,
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
 
 _COMPLEMENTS = (["c"], ["C"])
+_OPERATIONS = (r"\setminus", r"\cap", r"\cup")
 
 
 class Region(NamedTuple):
@@ -66,7 +69,7 @@ def region(reader: Reader, tokens: Tokens) -> Region | None:
     """None if the tokens are not a set."""
     if not tokens:
         return None
-    if (at := find(tokens, (r"\setminus", r"\cap", r"\cup"))) is not None and not has(tokens[at + 1 :], _OPERATIONS):
+    if (at := find(tokens, _OPERATIONS)) is not None and not has(tokens[at + 1 :], _OPERATIONS):
         return _combined(region(reader, tokens[:at]), tokens[at].text, region(reader, tokens[at + 1 :]))
     first, rest = tokens[0], texts(tokens[1:])
     if found := _subset(reader, tokens):
@@ -88,11 +91,8 @@ def region(reader: Reader, tokens: Tokens) -> Region | None:
         return None
     if first.kind == "letter":
         finite = reader.setting.finite_set(first.text)
-        return finite and Region(finite)
+        return Region(finite) if finite else None
     return _listed(reader, first) if first.kind == "group" else None
-
-
-_OPERATIONS = (r"\setminus", r"\cap", r"\cup")
 
 
 def _subset(reader: Reader, tokens: Tokens) -> Region | None:
@@ -130,7 +130,7 @@ def _real(reader: Reader, scripts: Tokens) -> Region | None:
     if len(scripts) == 2 and script in (["+"], ["+", "+"], [">", "0"], [">=", "0"]):
         return Region(Interval(ZERO), lambda term: Compare(">=" if ">=" in script else ">", term, ZERO))
     axis = reader.setting.sizes.get("".join(script)) if len(scripts) == 2 else None
-    return axis and Region(Space(axis))
+    return Region(Space(axis)) if axis else None
 
 
 def _counted(reader: Reader, tokens: Tokens) -> Region | None:
@@ -167,7 +167,7 @@ def _listed(reader: Reader, group: Token) -> Region | None:
 def _described(reader: Reader, left: Tokens, right: Tokens, near: Token) -> Region:
     name = letter_name(split(left, (r"\in",))[0]) or ""
     declared = reader.setting.declared(name)
-    slot = Slot(name, declared and declared.domain)
+    slot = Slot(name, declared.domain if declared else None)
     with reader.scope.binding(slot):
         parts = [*conditions.restrictions(reader, left, near), conditions.condition(reader, right, near)]
     return _builder(slot.var, slot.settle(conditions.joined("and", parts)))
@@ -207,6 +207,22 @@ def membership(reader: Reader, term: Term, found: Region, near: Token) -> Term |
     if isinstance(found.domain, Finite | Space):
         term = symbols.argument(reader, term, Var(found.letter or "i", found.domain), near)
     return found.holds(term) if found.holds else None
+
+
+def is_equation(reader: Reader, tokens: Tokens) -> bool:
+    """Whether it equates a named set with something, as `E = \\{i : ..\\}` does."""
+    left, *rest = split(tokens, ("=",))
+    names = reader.setting.names.get(left[0].text, ()) if left and rest else ()
+    return any(name.symbol.trait == "set" for name in names) and region(reader, left) is not None
+
+
+def equalities(reader: Reader, tokens: Tokens) -> list[Term]:
+    """Sets are equal where their indicators are."""
+    regions = [required(reader, side, tokens[0]) for side in split(tokens, ("=",))]
+    var = Var(regions[0].letter, regions[0].domain or REALS)
+    members = [membership(reader, var, found, tokens[0]) for found in regions]
+    sides = [Indicator(member) if member else ONE for member in members]
+    return [Compare("=", left, right) for left, right in pairwise(sides)]
 
 
 def size(reader: Reader, tokens: Tokens, near: Token) -> Term | None:

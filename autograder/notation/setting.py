@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from autograder.notation.errors import NotationError
+from autograder.notation.errors import MAX_NESTING, TOO_DEEP, NotationError
 from autograder.notation.names import Name, Template, aliases
 from autograder.notation.tokens import unscripted
 from autograder.terms.nodes import REALS, Domain, Finite, Symbol, Term, Var
@@ -35,6 +35,7 @@ class Setting:
     favoured: list[Symbol] = field(default_factory=list)  # What the problem itself takes expectations under.
     varied: list[Term] = field(default_factory=list)  # What it takes derivatives by.
     shorthands: dict[str, Term] = field(default_factory=dict)  # `LHS`, or a bare `KL` for the goal's.
+    asked_sizes: list[str] = field(default_factory=list)  # Those that a `derive` names.
     notes: list[str] = field(default_factory=list)
 
     def for_proof(self) -> Setting:
@@ -108,6 +109,16 @@ class Scope:
             yield
         finally:
             del self.bound[size:]
+
+    @contextmanager
+    def deeper(self, offset: int) -> Iterator[None]:
+        if self.depth >= MAX_NESTING:
+            raise NotationError(TOO_DEEP, offset)
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
 
     def letter(self, name: str, offset: int) -> Var:
         if slot := self.binder(name):

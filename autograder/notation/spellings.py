@@ -1,8 +1,12 @@
 """The many spellings of each sign, letter and function, and the words that matter in prose."""
 
 
+def _ordered(text: str) -> list[str]:
+    return text.split()
+
+
 def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    return frozenset(_ordered(text))
 
 
 def _table(spellings: dict[str, str]) -> dict[str, str]:
@@ -15,15 +19,23 @@ LOOKALIKES = str.maketrans(
     "-------''''*///=+()[],:;<>||μεφθρΔ." + " " * 12,
 )
 
-_GREEK = ["α", "alpha", "β", "beta", "γ", "gamma", "δ", "delta", "ε", "epsilon", "ζ", "zeta", "η", "eta", "θ", "theta", "ι", "iota", "κ", "kappa", "λ", "lambda", "μ", "mu", "ν", "nu", "ξ", "xi", "π", "pi", "ρ", "rho", "σ", "sigma", "τ", "tau", "υ", "upsilon", "φ", "phi", "χ", "chi", "ψ", "psi", "ω", "omega", "Γ", "Gamma", "Δ", "Delta", "Θ", "Theta", "Λ", "Lambda", "Ξ", "Xi", "Π", "Pi", "Σ", "Sigma", "Φ", "Phi", "Ψ", "Psi", "Ω", "Omega", "ℓ", "ell"]  # fmt: skip
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩℓ",
+        _ordered(
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+            "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
+        ),
+        strict=True,
+    )
+)
 INDICATOR, EXPECTATION, REAL_LINE = r"\mathbb{1}", r"\mathbb{E}", r"\mathbb{R}"
 KL, VARIANCE, COVARIANCE, PROBABILITY = r"\mathrm{KL}", r"\mathrm{Var}", r"\mathrm{Cov}", r"\mathbb{P}"
+DOUBLE_I = r"\mathbb{I}"  # An indicator, or the identity.
 LEFT_SIDE, RIGHT_SIDE, SUPPORT = r"\mathrm{LHS}", r"\mathrm{RHS}", r"\mathrm{supp}"
 
 # Letters and functions are the same with a backslash and without.
-LETTERS = {
-    spelling: "\\" + name for sign, name in zip(_GREEK[::2], _GREEK[1::2], strict=True) for spelling in (sign, name)
-} | _table(
+LETTERS = {spelling: "\\" + name for sign, name in _GREEK.items() for spelling in (sign, name)} | _table(
     {
         r"\epsilon": "varepsilon eps",
         r"\phi": "varphi",
@@ -34,7 +46,8 @@ LETTERS = {
         r"\partial": "partial ∂",
         "T": "top intercal ⊤",
         "c": "complement ∁",
-        INDICATOR: "𝟙 𝕀 𝟏 Ind",
+        INDICATOR: "𝟙 𝟏 Ind",
+        DOUBLE_I: "𝕀",
         EXPECTATION: "𝔼",
         REAL_LINE: "ℝ",
         PROBABILITY: "ℙ Pr",
@@ -181,7 +194,7 @@ PREDICATES = _words("is are was sums integrates has have does can being holds")
 ANNOUNCING = _words("want show goal claim prove need wts aim recall not wrong false would should suffices enough try")
 # These are prose even where each of their letters is a declared name.
 COMMON_WORDS = (
-    _words("the or not iff otherwise else def of to some exists them here there these mean term time sum's")
+    _words("the or not iff otherwise else def of to be at an no such some exists them here there these mean term time")
     | RESTRICTING
     | CONNECTING
     | DEFINING

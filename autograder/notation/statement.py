@@ -6,7 +6,7 @@ from itertools import groupby
 
 from autograder.notation.setting import CHANCE, OUTCOME, Setting
 from autograder.notation.typeset import definition, latex, signature
-from autograder.terms.nodes import REALS, Big, Domain, Finite, Interval, Log, Named, Num, Space, Symbol, Term
+from autograder.terms.nodes import REALS, Big, Compare, Domain, Finite, Interval, Log, Named, Num, Space, Symbol, Term
 from autograder.terms.statements import Claim, Derive, Implication, Problem
 from autograder.terms.walk import free_vars, is_continuous, subterms
 
@@ -19,12 +19,12 @@ _STANDARD_LEMMAS = {
 
 def statement(setting: Setting) -> str:
     problem = setting.problem
-    given = [*_ranges(setting), *_symbols(setting), *(f"{_claim(claim)}." for claim in problem.hypotheses)]
+    given = [*_ranges(setting), *_symbols(setting), *_hypotheses(problem)]
     paragraphs = [
         *setting.notes,
         "**Given**\n\n" + "\n".join(f"- {line}" for line in given) if given else "",
         " ".join(_conventions(setting)),
-        _goal(problem),
+        _goal(setting),
         _lemmas(problem),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
@@ -102,10 +102,7 @@ def _symbols(setting: Setting) -> Iterator[str]:
 
     for _, group in groupby((symbol for symbol in setting.problem.symbols if symbol != CHANCE), key):
         symbols = list(group)
-        names = [
-            f"${symbol.name[0] if symbol.trait in ('convex', 'concave') and len(symbol.name) == 5 else signature(symbol)}$"
-            for symbol in symbols
-        ]
+        names = [f"${signature(symbol)}$" for symbol in symbols]
         kind = _kind(symbols[0])
         if symbols[0] in brought:
             shown = _listed(names) if len(names) <= 4 else f"{names[0]}, {names[-1]} and so on"
@@ -115,6 +112,20 @@ def _symbols(setting: Setting) -> Iterator[str]:
             yield f"{formula} is {kind[0]}." if kind[0] else f"{formula}."
         else:
             yield f"{_listed(names)} {'are ' + kind[1] if len(names) > 1 else 'is ' + kind[0]}."
+
+
+def _hypotheses(problem: Problem) -> Iterator[str]:
+    """`0 < a` and `a < 1` are shown as one chain, as they were typed."""
+    chain, last = "", None
+    for claim in problem.hypotheses:
+        comparison = claim.statement if isinstance(claim.statement, Compare) and not claim.where else None
+        if comparison and comparison.left == last:
+            chain = chain.removesuffix("$") + latex(comparison).removeprefix(latex(last)) + "$"
+        else:
+            yield from [chain + "."] if chain else []
+            chain = _claim(claim)
+        last = comparison.right if comparison else None
+    yield from [chain + "."] if chain else []
 
 
 def _terms(problem: Problem) -> Iterator[Term]:
@@ -146,8 +157,8 @@ def _conventions(setting: Setting) -> Iterator[str]:
         yield f"The {'sizes' if len(sizes) > 1 else 'size'} {_listed(sizes)} may be anything from 1 up."
 
 
-def _goal(problem: Problem) -> str:
-    match problem.goal:
+def _goal(setting: Setting) -> str:
+    match setting.problem.goal:
         case Claim() as claim:
             return f"**Prove** that\n\n$${latex(claim)}$$"
         case Implication(premise, conclusion, both_ways):
@@ -158,7 +169,7 @@ def _goal(problem: Problem) -> str:
                 else f"**Prove** that if {first}, then {second}."
             )
         case Derive(term, allowed):
-            names = [f"${signature(symbol)}$" for symbol in allowed]
+            names = [f"${name}$" for name in [*setting.asked_sizes, *map(signature, allowed)]]
             return f"**Derive** a closed form for ${latex(term)}$" + (
                 f" in terms of {_listed(names)}." if names else "."
             )

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from autograder.notation import calculus, matrices, names, standard
+from autograder.notation import calculus, matrices, names, ones, standard
 from autograder.notation.errors import AmbiguityError, NotationError
 from autograder.notation.names import Match
 from autograder.notation.setting import OUTCOME
+from autograder.notation.spellings import DOUBLE_I, INDICATOR, PROBABILITY
 from autograder.notation.tokens import ROUND, Token, Tokens, has, letter_name, split, unscripted
 from autograder.notation.typeset import latex
-from autograder.terms.nodes import REALS, SCALAR, App, Const, Finite, Size, Space, Symbol, Term, Var
+from autograder.terms.nodes import REALS, SCALAR, App, Const, Finite, Identity, Size, Space, Symbol, Term, Var
 from autograder.terms.walk import element_domain, shape
 
 if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
 
 _FUNCTION_LETTERS = frozenset([*"fghFG", r"\phi", r"\psi", r"\Phi", r"\ell"])
-_CONSTANTS = {"e": Const("e"), r"\pi": Const("pi")}
+_CONSTANTS = {"e": Const("e"), "E": Const("e"), r"\pi": Const("pi")}  # The capital is sympy's.
 
 
 def is_distribution(term: Term) -> bool:
@@ -28,10 +29,15 @@ def best_matches(reader: Reader) -> list[Match]:
     """The declared names that fit the most tokens here, with the fewest liberties."""
     head = reader.peek().text
     declared = reader.setting.names
-    found = declared.get(head) or declared.get(unscripted(head)) or ()
+    found = declared.get(head) or declared.get("P" if head == PROBABILITY else unscripted(head)) or ()
     matches = [match for name in found if (match := names.match(name, reader.tokens, reader.at, bare=reader.bare))]
-    best = max(((match.end, -match.liberties) for match in matches), default=None)
-    return [match for match in matches if (match.end, -match.liberties) == best]
+    best = max(map(_closeness, matches), default=None)
+    return [match for match in matches if _closeness(match) == best]
+
+
+def _closeness(match: Match) -> tuple[int, int, int]:
+    """Beside `p(z)`, a declared `p(D)` is itself and not `p` at `D`."""
+    return match.end, -match.liberties, -len(match.holes)
 
 
 def named(reader: Reader) -> Term:
@@ -59,9 +65,11 @@ def _unnamed(reader: Reader, name: str) -> Term:
     following = reader.peek()
     if token.text in setting.sizes:
         return Size(setting.sizes[token.text])
-    if token.text == "I" and setting.axes:
-        return matrices.identity(reader, token)
-    if token.text in _CONSTANTS and following.text != "_":
+    if token.text in ("I", DOUBLE_I, INDICATOR) and setting.axes:
+        axis = matrices.axis(reader, token)
+        return ones.vector(axis) if token.text == INDICATOR else Identity(axis)
+    if token.text in _CONSTANTS and following.text != "_" and (token.text != "E" or "E" not in setting.known):
+        reader.scope.took_liberties |= token.text == "E"
         return _CONSTANTS[token.text]
     if token.text in setting.shorthands and following.text not in ("_", ROUND):
         reader.scope.took_liberties = True

@@ -14,6 +14,7 @@ Kind = Literal["letter", "number", "function", "sign", "group", "prose", "mark",
 TEXT, REASON, JOIN = "<text>", "<reason>", "<join>"
 BRACES, ROUND, SQUARE, CURLY = "{}", "()", "[]", r"\{\}"
 BRACKETS = (BRACES, ROUND, SQUARE, CURLY)
+CASES = "<cases>"  # The group of a `cases` environment.
 
 
 class Token(Struct):
@@ -76,6 +77,10 @@ def letter_name(tokens: Tokens) -> str | None:
     if tokens and tokens[0].kind == "letter" and all(token.text == "'" for token in tokens[1:]):
         return "".join(texts(tokens))
     return None
+
+
+def mentions(tokens: Tokens, text: str) -> bool:
+    return any(token.text == text or mentions(token.inner, text) for token in tokens)
 
 
 def ends_operand(token: Token) -> bool:

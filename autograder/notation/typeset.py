@@ -36,6 +36,7 @@ from autograder.terms.nodes import (
 from autograder.terms.statements import Claim, Definition, Derive, Implication
 from autograder.terms.walk import shape
 
+_INFINITY = r"\infty"
 _RELATIONS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge"}
 
 
@@ -157,7 +158,10 @@ def _product(factors: tuple[Term, ...]) -> str:
         looks_applied = shown.startswith(r"\left(") and _is_atom(before) and shape(before) == SCALAR
         looks_mixed = isinstance(before, Num) and isinstance(factor, Div)
         if place:
-            text += r" \cdot " if shown[0].isdigit() or looks_applied or looks_mixed else r" \, "
+            is_tight = isinstance(before, Num | Const) or shown.startswith(
+                (r"\left", r"\sum", r"\log", r"\ln", r"\exp")
+            )
+            text += r" \cdot " if shown[0].isdigit() or looks_applied or looks_mixed else " " if is_tight else r" \, "
         text += shown
     return text
 
@@ -167,7 +171,8 @@ def _base(term: Term) -> str:
     is_plain = _is_atom(term) or (isinstance(term, Num) and shown[0].isdigit())
     is_closed = isinstance(term, Named) and shown.endswith((")", "]", "|"))
     has_script = isinstance(term, App) and bool(re.search(r"[\^']", shown)) and not shown.endswith(")")
-    return shown if (is_plain or is_closed) and not has_script else bracketed(term)
+    is_entry = isinstance(term, Entry) and len(term.indices) == 2
+    return shown if (is_plain or is_closed) and not (has_script or is_entry) else bracketed(term)
 
 
 def _power(base: Term, exponent: Term) -> str:
@@ -204,9 +209,6 @@ def _big(big: Big) -> str:
             )
             return rf"\{big.op}{_range(big, finite)} {bracketed(body) if holds_another else _summand(body)}"
     return rf"\int{limits} {_summand(body)} \, d{name}"
-
-
-_INFINITY = r"\infty"
 
 
 def _range(big: Big, domain: Finite) -> str:

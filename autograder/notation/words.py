@@ -1,10 +1,12 @@
 """A run of letters is a name, a product such as `plogp`, or a word of prose."""
 
+import re
 from collections.abc import Container
 
 from autograder.notation.spellings import ACCENTS, COMMON_WORDS, FUNCTIONS, LETTERS, SIGNS
 from autograder.notation.tokens import Kind, upright
 
+USED_AS_NAME = re.compile(r"[_^(]|'(?![a-z])|\s*(?::=|\\coloneqq)")
 _LONGEST_WORD = 12
 # Too short, or too like a product, to be looked for inside a longer run.
 _ONLY_ALONE = frozenset(["xi", "nu", "Xi", "Pi", "kl", "Pr", "top", "ell", "var", "int", "inv", "pow", "lim", "Ln"])
@@ -13,17 +15,20 @@ _ENGLISH = frozenset(["top", "complement", "partial", "norm", "binomial", "trans
 Piece = tuple[Kind, str, int]  # With the number of characters that it takes.
 
 
-def pieces(run: str, known: Container[str], *, in_script: bool, applied: bool) -> list[Piece]:
-    """`known` holds the letters and names that mean something. `applied` is true before a bracket or a script."""
+def pieces(run: str, known: Container[str], *, in_script: bool, applied: bool, is_formula: bool = False) -> list[Piece]:
+    """`known` holds the letters and names that mean something. `applied` is true before a bracket or a script.
+
+    Where `is_formula`, two known letters are a product even if they spell a word, as in `We^x`.
+    """
     if len(run) == 1:
         return [("letter", run, 1)]
     if (whole := _word(run, known)) and (applied or in_script or run not in _ENGLISH):
         return [whole]
-    if not in_script:
-        if run in SIGNS:
-            return [("sign", SIGNS[run], len(run))]
-        if run.lower() in COMMON_WORDS:
-            return [("prose", run, len(run))]
+    if run in SIGNS and (not in_script or SIGNS[run] == r"\infty"):
+        return [("sign", SIGNS[run], len(run))]
+    is_product = is_formula and len(run) == 2 and all(letter in known or letter == "e" for letter in run)
+    if run.lower() in COMMON_WORDS and not (in_script or is_product):
+        return [("prose", run, len(run))]
     parts = _parts(run, known)
     strangers = sum(size == 1 and text not in known and text not in "de" for _, text, size in parts)
     if len(run) == 2 or not strangers or (len(parts) == 2 and (applied or parts[0][1] == "d" or in_script)):
