@@ -183,7 +183,8 @@ def _label(path: PurePosixPath, titles: Collection[str]) -> str:
     if len(path.parts) > 1:
         return "" if path.parts[0] in titles else path.parts[0]
     stem = re.sub(r"\s*\(\d+\)", "", re.sub(r"(?i)\.ipynb.*|\.\w+$", "", path.name))
-    for title in sorted(titles, key=len, reverse=True):
+    handed_in = (f"{title}-submission" for title in titles)  # As `autograder submit` names its zip.
+    for title in sorted((*titles, *handed_in), key=len, reverse=True):
         spelled = r"[\W_]*".join(map(re.escape, words(title)))
         stem = re.sub(rf"(?i)(?<![^\W_]){spelled}(?:-\d$)?(?![^\W_])", "", stem)
     return stem.strip(" _-.")

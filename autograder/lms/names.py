@@ -27,6 +27,11 @@ def spellings(name: str) -> set[str]:
     return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
 
 
+def group_key(name: str) -> str:
+    """In a typed roster "Red" and "red." are one team, but "1-1" and "11" are two."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(". ")
+
+
 class ByName(Generic[T]):
     """Finds a group or a column by its name as written or, where only one fits, however it is punctuated."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
-from autograder.lms.names import ByName, folder_name, spellings, squash, words
+from autograder.lms.names import ByName, folder_name, group_key, spellings, squash, words
 
 _FILLER = re.compile(
     r"(?:v|hw|a|ps|pset|homework|assignment|lab|problem|set|week|final|new|fixed|late|copy|of|scan|notebook"
@@ -129,8 +129,7 @@ class Directory:
                 self._by_handle[handle(text)].add(index)
             for key in ({squash(text) for text in (*ids, person.mailbox)} | spellings(person.name)) - {""}:
                 self._by_words[key].add(index)
-            # "Red" and "red" in a typed roster are one team.
-            groups[person.group.casefold()].append(index)
+            groups[group_key(person.group)].append(index)
         self.groups = ByName({people[members[0]].group: members for members in groups.values()})
 
     def exactly(self, label: str) -> set[int]:

@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from autograder.gradebook import Origin, Student
 from autograder.lms.downloads import Lms
+from autograder.lms.names import group_key
 from autograder.lms.people import Person, handle, merged, names_agree
 from autograder.lms.sheets import Row, Sheet
 from autograder.lms.times import submission_times
@@ -48,7 +49,7 @@ def _distinct(sheet: Sheet) -> list[Row]:
                 f"{sheet.where(row)}: {person} has the id of {first.person} in row {first.number}, "
                 "with another name or email. Mend one of the two rows."
             )
-        if first.person.group != person.group:
+        if group_key(first.person.group) != group_key(person.group):
             raise UserError(
                 f"{sheet.where(row)}: {person} is in the group {person.group!r} here and in "
                 f"{first.person.group!r} in row {first.number}. Remove one of the two rows."

@@ -32,6 +32,7 @@ def students(run):
     ("files", "expected"),
     [
         (["ada.ipynb", "hw_bo (2).ipynb", "cy-hw-1.ipynb"], ["ada/hw.ipynb", "bo/hw.ipynb", "cy/hw.ipynb"]),
+        (["ada hw-submission.zip", "hw-submission.zip"], ["ada/ada hw-submission.zip"]),
         (["student-1.ipynb", "student-2.ipynb"], ["student-1/hw.ipynb", "student-2/hw.ipynb"]),
         (["ada.ipynb", "ada.pdf", "bo.pdf"], ["ada/hw.ipynb", "ada/ada.pdf", "bo/bo.pdf"]),
         (["ada.ipynb", "ada-1.ipynb"], ["ada/ada.ipynb", "ada/ada-1.ipynb"]),
@@ -142,7 +143,7 @@ def test_a_group_is_remembered_once_its_members_are_known(bring, submitted, run)
 
 
 def test_groups_with_like_names_stay_apart(bring, submitted):
-    bring({"1-1/hw.ipynb": "x", "11/hw.ipynb": "y"}, "id,group\nada,1-1\nbo,11\ncy,11\n")
+    bring({"1-1/hw.ipynb": "x", "11/hw.ipynb": "y"}, "id,group\nada,1-1\nbo,11\ncy,１１.\n")
     assert submitted() == {"ada/hw.ipynb": "x", "bo/hw.ipynb": "y", "cy/hw.ipynb": "y"}
 
 

@@ -137,3 +137,14 @@ def test_markus(run, write, cli, course, notebook):
     unaided = rows_of(run("export", "hw", "--format", "markus").stdout)
     assert unaided[0] == rows[0]
     assert [(row[0], row[2], row[8], row[9]) for row in unaided[2:]] == expected[:3]
+
+
+def test_moodle_blind_marking(run, write, cli, course, notebook):
+    header = "Identifier,Status,Grade,Maximum Grade,Last modified (submission),Last modified (grade)\n"
+    sheet = write("grades.csv", header + "".join(f"Participant {n},Submitted,,10.00,-,-\n" for n in (7, 8, 9)))
+    download = {f"Participant_{n}_assignsubmission_file/hw.ipynb": notebook(b=n - 7) for n in (7, 9)}
+    assert "Nothing from" not in run("import", "hw", write("all.zip", download), "--roster", sheet).output
+    cli(course, "grade", "hw")
+    for worksheet, grade in ((sheet, 2), (write("revealed.csv", TEAM_WORKSHEET), 5)):
+        rows = rows_of(run("export", "hw", "--format", "moodle", "--sheet", worksheet).stdout)
+        assert [row[grade] for row in rows[1:]] == ["4", "", "10"]
