@@ -104,11 +104,14 @@ class Folder:
                     name, status = prefix + entry.name, entry.stat(follow_symlinks=False)
                     if stat.S_ISDIR(status.st_mode) and entry.name != "__pycache__":
                         pending.append(name + "/")
-                    elif stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size + _BLOCK <= room:
-                        if name not in self._hidden and self._laid.get(name) != _stamp(status):
-                            found[name] = Path(entry.path).read_bytes()
-                            room -= status.st_size + _BLOCK
+                    elif self._is_written(name, status) and status.st_size + _BLOCK <= room:
+                        found[name] = Path(entry.path).read_bytes()
+                        room -= status.st_size + _BLOCK
         return found
+
+    def _is_written(self, name: str, status: os.stat_result) -> bool:
+        own = stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and name not in self._hidden
+        return own and self._laid.get(name) != _stamp(status)
 
     def remove(self) -> None:
         remove_tree(self.path)

@@ -23,6 +23,7 @@ from autograder.sandbox.watch import Usage, Watch
 
 Launch = Callable[[Folder], Session]
 _GRACE_SECONDS = 1.0  # For a cell to heed an interrupt.
+_HURRIED_SECONDS = 1.0
 _START_SECONDS = 120.0
 _WORD = re.compile(r"\w+")
 _MAX_NOTES = 20
@@ -59,6 +60,7 @@ class Supervisor:
         self._object_tests: set[str] = set()
         self._words: set[str] = set()
         self._count = 0
+        self._spent = 0.0
 
     def run(self, learning: bool = False) -> tuple[Result, Lesson]:
         outcomes: list[Outcome] = []
@@ -161,6 +163,10 @@ class Supervisor:
         attempt = _Attempt(Transcript(limits.output_mib * MIB, self._count, {} if replaying else self._displays))
         request = self._request(cell, self._cuts.get(index))
         self._folder.show_hidden(not cell.role.by_student)
+        if self._spent > 2 * limits.job_seconds:
+            raise Fault(f"it was still running after {2 * limits.job_seconds:g} seconds")
+        hurried = cell.role is Role.EXTRA and self._spent > limits.job_seconds
+        allowed = min(limits.cell_seconds, _HURRIED_SECONDS) if hurried else limits.cell_seconds
         started, charged = time.monotonic(), 0.0
         self._session.send(request)
         while attempt.report is None:
@@ -170,12 +176,13 @@ class Supervisor:
             if attempt.report or (received is not None and self._watch.due_in()):
                 continue
             usage = Usage(alive=False) if received is None else self._watch.look()
+            self._spent += usage.seconds
             charged += min(usage.seconds, time.monotonic() - started)
             if broken := self._broken_limit(usage):
                 attempt.limit = attempt.limit or broken
                 break
-            if attempt.limit is None and charged > limits.cell_seconds:
-                attempt.limit, charged = Limit.TIME, 0.0
+            if attempt.limit is None and charged > allowed:
+                attempt.limit, attempt.detail, charged = Limit.TIME, f"{allowed:g}", 0.0
                 self._session.interrupt()
             elif attempt.limit and charged > _GRACE_SECONDS:
                 break
@@ -280,10 +287,10 @@ class Supervisor:
     def _explain(self, limit: Limit, detail: str) -> str:
         limits = self._job.limits
         return {
-            Limit.TIME: f"The cell was stopped after {limits.cell_seconds:g} seconds.",
+            Limit.TIME: f"The cell was stopped after {detail} seconds.",
             Limit.MEMORY: f"The cell needed more than {limits.memory_mib} MiB of memory.",
             Limit.PROCESSES: f"The cell started more than {limits.processes} processes and threads.",
-            Limit.DISK: f"The cell wrote more than {limits.disk_mib} MiB, or more than {limits.file_mib} MiB to one file.",
+            Limit.DISK: f"The cell wrote more than {limits.disk_mib} MiB, or {limits.file_mib} MiB to one file.",
             Limit.CRASH: f"The interpreter ended during this cell ({detail or 'cause unknown'}).",
         }[limit]
 

@@ -1,4 +1,4 @@
-"""First calls are slow: they fill caches and compile patterns. The warm parent makes them once, on material of its own."""
+"""First calls are slow: they fill caches and compile patterns. The warm parent makes them once, for all."""
 
 import contextlib
 import sys

@@ -23,6 +23,7 @@ _ACCEPT = "or pass --unconfined to accept that student code can do all that you 
 class Plan:
     isolation: Isolation
     limits: Limits
+    landlock: int  # The version, or 0.
     folder: str
     user: int | None  # Whom root becomes.
     read: tuple[str, ...]
@@ -78,6 +79,7 @@ def plan(isolation: Isolation, limits: Limits, access: Access, folder: Path, pro
     return Plan(
         isolation,
         limits,
+        landlock.abi(),
         str(folder),
         user,
         read,
@@ -131,13 +133,13 @@ def enter(plan: Plan) -> None:
     if plan.isolation is Isolation.UNCONFINED:
         return
     linux.forbid_new_privileges()
-    abi = landlock.abi()
+    abi = plan.landlock
     if abi:
         write = (*plan.write, *paths.DEVICES, plan.folder)
-        landlock.restrict((*plan.read, "/proc/self"), write, frozenset(plan.closed_ports))
+        landlock.restrict(abi, (*plan.read, "/proc/self"), write, frozenset(plan.closed_ports))
     elif plan.behind_barrier:
         expose((*plan.read, *plan.write, plan.folder))
-    linux.drop_privileges(plan.user, keep=_passkey() if abi and plan.behind_barrier else None)
+    linux.drop_privileges(plan.user, keep=_passkey(abi) if abi and plan.behind_barrier else None)
     if plan.isolation is Isolation.FULL or seccomp.available():
         seccomp.restrict(
             network=plan.network,
@@ -162,11 +164,11 @@ def expose(needed: Iterable[str]) -> None:
         raise UserError(f"Student code needs files in {closed}, which only root can enter. Move them out.") from error
 
 
-def _passkey() -> int | None:
+def _passkey(abi: int) -> int | None:
     """The capability that leads through closed folders. Landlock still decides what can be opened."""
     if linux.has_capability(linux.CAP_DAC_READ_SEARCH):
         return linux.CAP_DAC_READ_SEARCH
-    if linux.has_capability(linux.CAP_DAC_OVERRIDE) and landlock.abi() >= landlock.ABI_TRUNCATE:
+    if linux.has_capability(linux.CAP_DAC_OVERRIDE) and abi >= landlock.ABI_TRUNCATE:
         return linux.CAP_DAC_OVERRIDE  # Docker grants only this one.
     return None
 

@@ -29,10 +29,10 @@ def abi() -> int:
         return 0
 
 
-def restrict(read: Iterable[str], write: Iterable[str], closed_ports: frozenset[int]) -> None:
+def restrict(version: int, read: Iterable[str], write: Iterable[str], closed_ports: frozenset[int]) -> None:
     """Paths that do not exist are passed over. Threads that are already running stay free."""
-    handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi(), 16)) - 1
-    scope = _SCOPE_SOCKETS_AND_SIGNALS if abi() >= ABI_SIGNALS else 0
+    handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
+    scope = _SCOPE_SOCKETS_AND_SIGNALS if version >= ABI_SIGNALS else 0
     attributes = struct.pack("QQQ", handled, _CONNECT_TCP if closed_ports else 0, scope)
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path in read:

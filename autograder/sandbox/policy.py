@@ -15,6 +15,7 @@ class Isolation(StrEnum):
 @dataclass(frozen=True)
 class Limits:
     cell_seconds: float = 30.0  # Time spent waiting for a core is not counted.
+    job_seconds: float = 600.0  # Past it the student's extra cells get a second each, and past twice it the job ends.
     memory_mib: int = 4096
     processes: int = 128  # Threads included.
     output_mib: int = 8  # For each cell. Further output is dropped, and costs no marks.

@@ -2,7 +2,6 @@
 
 import ctypes
 import errno
-import functools
 import os
 import socket
 import struct
@@ -85,13 +84,12 @@ def available() -> bool:
 
 def restrict(*, network: bool, listen: bool, own_user: bool, guard_signals: bool, guard_truncate: bool) -> None:
     """`listen` allows Unix sockets that others connect to. `own_user` says that no outside file belongs to us."""
-    program = compile_filter(network, listen, own_user, os.getpid() if guard_signals else None, guard_truncate)
+    program = _compile(network, listen, own_user, os.getpid() if guard_signals else None, guard_truncate)
     buffer = ctypes.create_string_buffer(program)
     call("prctl", _PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(program) // 8, ctypes.addressof(buffer)), 0, 0)
 
 
-@functools.cache
-def compile_filter(network: bool, listen: bool, own_user: bool, pid: int | None, guard_truncate: bool) -> bytes:
+def _compile(network: bool, listen: bool, own_user: bool, pid: int | None, guard_truncate: bool) -> bytes:
     rules = _socket_rules(network, listen)
     # No process leaves the group, so one signal ends them all. Programs that try expect to succeed.
     rules += [_Rule(name, _PRETEND) for name in _GROUPS_AND_PRIORITIES]
@@ -141,7 +139,8 @@ def _socket_rules(network: bool, listen: bool) -> list[_Rule]:
         rules.append(_Rule("connect", _DENY))
     if listen:
         rules.append(_Rule("socket", _ALLOW, (_Test(0, socket.AF_UNIX), stream)))
-    return [*rules, _Rule("socket", _DENY)]
+    # ZeroMQ aborts unless it is told that there is no such thing as listing the interfaces.
+    return [*rules, _Rule("socket", _UNSUPPORTED, (_Test(0, socket.AF_NETLINK),)), _Rule("socket", _DENY)]
 
 
 def _signal_rules(pid: int) -> list[_Rule]:
