@@ -19,6 +19,7 @@ class Mark:
     secret: str = ""  # The key or the failing hidden input: for graders, and for students only when revealed.
     proof: ProofReport | None = None
     weight: float = 1.0  # Its part of the cell's points, against the cell's other marks. 0 for an optional check.
+    ruled: tuple[tuple[str, bool], ...] = ()  # The rulings on this proof's steps that it was marked with.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,164 @@
+"""`autograder grade`."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from autograder.results.errors import UserError
+
+if TYPE_CHECKING:
+    from autograder.course import Course
+    from autograder.grading.batch import Progress, Summary
+
+_MAX_REASONS = 20
+_MAX_NAMES = 4
+
+
+@click.command("grade")
+@click.argument("name")
+@click.option("--jobs", "-j", type=click.IntRange(min=1), help="Submissions to run at once. [default: one a core]")
+@click.option("--cluster", metavar="ADDRESS", default="", help="Run them on the workers of this Dask scheduler.")
+@click.option("--unconfined", is_flag=True, help="Accept that student code can read and change all that you can.")
+@click.option("--force", is_flag=True, help="Run unchanged submissions again too. Hand marks are kept.")
+@click.option("--student", "students", metavar="ID", multiple=True, help="Only this student. May be repeated.")
+def grade_command(
+    name: str, jobs: int | None, cluster: str, unconfined: bool, force: bool, students: tuple[str, ...]
+) -> None:
+    """Grade the submissions of assignment NAME.
+
+    Only what is new or affected by a change is redone, so after an interruption just run it again.
+    """
+    started = time.monotonic()
+    if jobs and cluster:
+        raise UserError("--jobs does not go with --cluster: each worker runs as many submissions as it has threads.")
+
+    from autograder.course import Course
+    from autograder.grading.batch import grade_assignment
+    from autograder.sandbox import Isolation
+
+    course = Course.load()
+    with _progress(name) as progress:
+        summary = grade_assignment(
+            course,
+            name,
+            students=students or None,
+            jobs=jobs,
+            force=force,
+            isolation=Isolation.UNCONFINED if unconfined else Isolation.FULL,
+            cluster=cluster,
+            progress=progress,
+        )
+    _print_changes(summary)
+    _print_totals(name, summary, time.monotonic() - started)
+    for warning in _warnings(course, name, summary):
+        click.secho(f"\nWARNING: {warning}", fg="yellow", bold=True)
+    if summary.failed:
+        raise UserError(f"Grading failed for {_names(summary.failed)}. They are held; run this again to retry them.")
+
+
+@contextmanager
+def _progress(name: str) -> Iterator["Progress"]:
+    from rich import progress as columns
+    from rich.console import Console
+
+    from autograder.grading.batch import Progress
+
+    console = Console(stderr=True)
+    bar = columns.Progress(
+        columns.TextColumn("Grading {task.description}", markup=False),
+        columns.BarColumn(),
+        columns.MofNCompleteColumn(),
+        columns.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    )
+
+    class Bar(Progress):
+        def waiting(self) -> None:
+            click.echo(f"Another run is grading {name}. Waiting for it to end.", err=True)
+
+        def start(self, total: int) -> None:
+            bar.add_task(name, total=total)
+
+        def advance(self) -> None:
+            bar.advance(bar.task_ids[0])
+
+    with bar:
+        yield Bar()
+
+
+def _print_changes(summary: "Summary") -> None:
+    changes = [change for change in summary.changes if change.before != change.after or change.cells]
+    if not changes:
+        return
+    click.secho("Changed scores", bold=True)
+    for change in sorted(changes, key=lambda change: change.student):
+        cells = ", ".join(f"{label} {_points(old)} -> {_points(new)}" for label, (old, new) in change.cells.items())
+        because = "; ".join(filter(None, [change.why, cells]))
+        click.echo(_plain(f"  {change.student}: {_points(change.before)} -> {_points(change.after)} ({because})"))
+    click.echo()
+
+
+def _print_totals(name: str, summary: "Summary", seconds: float) -> None:
+    from autograder.results.marks import Status
+
+    work = {"run": summary.ran, "rescored without a run": summary.rescored, "unchanged": summary.unchanged}
+    statuses = [standing.status for standing in summary.standings]
+    others = {
+        "not graded yet": statuses.count(Status.UNGRADED),
+        "not handed in": statuses.count(Status.MISSING),
+        "repaired": summary.repaired,
+    }
+    click.secho(f"{name}: {', '.join(f'{n} {what}' for what, n in work.items() if n)}, in {seconds:.1f} s.", bold=True)
+    click.echo(
+        f"{statuses.count(Status.GRADED)} graded, {statuses.count(Status.REVIEW)} held for review"
+        + "".join(f", {n} {what}" for what, n in others.items() if n)
+        + "."
+    )
+    held: dict[str, list[str]] = defaultdict(list)
+    for standing in summary.standings:
+        for reason in standing.review:
+            if not any(fault in reason for fault in summary.model_faults.values()):
+                held[reason].append(standing.student)
+    for reason, students in sorted(held.items(), key=lambda item: -len(item[1]))[:_MAX_REASONS]:
+        click.echo(_plain(f"  {len(students):4}  {reason}  ({_names(students)})"))
+    if len(held) > _MAX_REASONS:
+        click.echo(f"        and {len(held) - _MAX_REASONS} more reasons")
+    if Status.REVIEW in statuses:
+        click.echo(f"Next: autograder review {name}")
+
+
+def _warnings(course: "Course", name: str, summary: "Summary") -> Iterator[str]:
+    for (notebook, grade_id), fault in summary.model_faults.items():
+        yield _plain(
+            f"Test {grade_id} in {notebook}.ipynb is held for review for everyone. {fault.rstrip('.')}. "
+            f"Mend it in source/, then run `autograder release {name}` and grade again."
+        )
+    if not summary.has_model:
+        yield f"source/ lacks some of the model answers of {name}, so its tests could not be tried on them."
+    if summary.source_edited:
+        yield (
+            f"source/ was edited after {name} was released, and these marks are by the release. "
+            f"To apply the edits, run `autograder release {name}` and grade again."
+        )
+    if "plugin_class" not in course.config.ExportApp and any(standing.review for standing in summary.standings):
+        yield f"Plain `nbgrader export` counts all that is held as 0. Use `autograder export {name}`, which does not."
+
+
+def _points(points: float | None) -> str:
+    return "none" if points is None else f"{round(points, 4):g}"
+
+
+def _names(students: list[str]) -> str:
+    return ", ".join(students[:_MAX_NAMES]) + ", ..." * (len(students) > _MAX_NAMES)
+
+
+def _plain(text: str) -> str:
+    """Students choose their files' names and their errors' text, which must not drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
