@@ -129,7 +129,7 @@ class Grader:
                     executed[fitted.name] = notebooks.build(notebook, fitted.cells)
                     continue
                 run = self._cells(notebook, fitted.cells)
-                files = jobs.work_files(self._frame, self._settings, repaired.files, written)
+                files = jobs.work_files(self._frame, repaired.files, written)
                 result = self._runner.run(self._job(notebook, run, files, fence))
                 outcomes = dict(zip(run, result.outcomes, strict=False))
                 written |= result.files
@@ -155,7 +155,7 @@ class Grader:
         for notebook in self._frame.notebooks:
             model = Fitted(notebook.name, tuple(jobs.model_cells(notebook)), (), reordered=False)
             run = self._cells(notebook, model.cells)
-            files = jobs.work_files(self._frame, self._settings, (), written)
+            files = jobs.work_files(self._frame, (), written)
             result, self._lessons[notebook.name] = self._runner.learn(self._job(notebook, run, files, None))
             if result.fault:
                 raise UserError(f"The model solution of {notebook.name}.ipynb could not be run: {result.fault}")

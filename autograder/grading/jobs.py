@@ -61,14 +61,10 @@ def _role(frame: FrameCell | None) -> Role:
     return Role.ANSWER if frame.is_answer else Role.TEST if frame.kind is Kind.TEST else Role.INSTRUCTOR
 
 
-def work_files(frame: Frame, settings: Settings, own: Iterable[File], written: Mapping[str, bytes]) -> Files:
-    """The student's files, then what their earlier notebooks wrote, then the course's, unless they are editable."""
-    theirs: Files = {str(file.name): file.content for file in own} | dict(written)
-    editable = {Path(name).as_posix() for name in settings.editable_files}
-    courses = {
-        name: Path(file.path) for name, file in frame.support.items() if name not in editable or name not in theirs
-    }
-    return theirs | courses
+def work_files(frame: Frame, own: Iterable[File], written: Mapping[str, bytes]) -> Files:
+    """The course's files, the student's own that repair let in, and what their earlier notebooks wrote."""
+    course: Files = {name: Path(file.path) for name, file in frame.support.items()}
+    return course | {str(file.name): file.content for file in own} | dict(written)
 
 
 def make_job(
@@ -87,6 +83,7 @@ def make_job(
         kernel=notebook.metadata.get("kernelspec", {}).get("name", "python3"),
         limits=Limits(
             cell_seconds=settings.cell_seconds,
+            job_seconds=settings.submission_seconds,
             memory_mib=settings.memory_mb,
             processes=settings.processes,
             output_mib=settings.output_mb,

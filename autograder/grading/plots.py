@@ -26,7 +26,7 @@ def draw_plots(course: Course, frame: Frame, students: Iterable[str]) -> None:
     with suppress(UserError), Runner(Isolation.FULL) as runner, ThreadPoolExecutor(all_cores()) as pool:
         for notebook in frame.notebooks:
             model = jobs.runner_cells(jobs.model_cells(notebook), dict.fromkeys(jobs.check_cells(notebook), ()))
-            files = jobs.work_files(frame, settings, (), {})
+            files = jobs.work_files(frame, (), {})
             _, lesson = runner.learn(jobs.make_job(notebook, model.values(), files, {}, settings, fence, None))
             list(pool.map(partial(_draw, runner, frame, notebook, settings, fence, lesson), folders))
         for folder in folders:
@@ -57,7 +57,7 @@ def _draw(
     if not run:
         return
     own = [file for file in list_files(folder).files if file.name.suffix != ".ipynb"]
-    files = jobs.work_files(frame, settings, own, {})
+    files = jobs.work_files(frame, own, {})
     result = runner.run(jobs.make_job(notebook, run.values(), files, {}, settings, fence, lesson))
     for index, outcome in zip(run, result.outcomes, strict=False):
         if marked[index].pop("undrawn", False):
