@@ -1,0 +1,1 @@
+"""`make demo`, and the simulated class that it grades."""
