@@ -142,6 +142,8 @@ def _warnings(course: "Course", name: str, summary: "Summary") -> Iterator[str]:
         )
     if not summary.has_model:
         yield f"source/ lacks some of the model answers of {name}, so its tests could not be tried on them."
+    if summary.lacks_due_date:
+        yield f"{name} has a policy for late work but no due date, so nothing counts as late. Set `due` in the config."
     if summary.source_edited:
         yield (
             f"source/ was edited after {name} was released, and these marks are by the release. "

@@ -4,7 +4,9 @@ A folder in autograded/ is swapped in whole, and only then does the gradebook, i
 Whatever the gradebook does not know is done again by the next run.
 """
 
+import errno
 import shutil
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -66,6 +68,7 @@ class Summary:
     standings: list[Standing] = field(default_factory=list)
     source_edited: bool = False
     has_model: bool = True
+    lacks_due_date: bool = False  # Though there is a policy for late work.
 
 
 def grade_assignment(
@@ -94,6 +97,7 @@ def grade_assignment(
                     # The pool is left last: closing the assessor is what ends its threads after an interrupt.
                     with ThreadPoolExecutor(_MAX_IN_FLIGHT) as pool, ExitStack() as stack:
                         assessor = grader or batch.open(stack, jobs or all_cores(), isolation, cluster)
+                        stack.callback(batch.stopped.set)
                         batch.run(todo, assessor, pool)
                 return batch.summarise(students)
         except OSError as error:
@@ -162,6 +166,7 @@ class _Batch:
         self._rulings = assignment.step_rulings()
         self._repairer = Repairer(self._frame, course.ignore, self._settings.editable_files)
         self._summary = Summary(has_model=self._frame.has_model)
+        self.stopped = threading.Event()
 
     def _basis(self, submission: Submission) -> str:
         return digest(self._digest, submission.content, submission.folder.is_symlink())
@@ -236,11 +241,14 @@ class _Batch:
         try:
             repaired = self._repairer.repair(submission.folder)
             assessment = assessor.assess(repaired, submission.student, self._rulings)
-        except (UserError, OSError):
-            raise  # The course's or the machine's, and so the same for everyone.
-        except Exception as error:  # A bug of ours, met by one submission, must not stop the class.
+            self._write(submission, repaired, assessment)
+        except UserError:
+            raise  # The course's or the cluster's, and so the same for everyone.
+        except Exception as error:  # What one submission meets must not stop the class.
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             assessment = unassessed(self._frame, repaired, submission.student, f"{type(error).__name__}: {error}")
-        self._write(submission, repaired, assessment)
+            self._write(submission, Repaired(), assessment)
         if not assessment.sound:
             fingerprint = basis = ""
         return Graded(submission, replace(assessment.result, basis=basis), fingerprint)
@@ -248,6 +256,9 @@ class _Batch:
     def _write(self, submission: Submission, repaired: Repaired, assessment: Assessment) -> None:
         output = self._output(submission)
         new, old = (self._staging / step / submission.student for step in ("new", "old"))
+        if self.stopped.is_set():
+            return  # The run was cut short under it, and it will not be recorded.
+        shutil.rmtree(new, ignore_errors=True)
         notebooks.write_folder(new, self._frame, repaired, assessment.notebooks)
         _stamp(new, submission)
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -277,7 +288,12 @@ class _Batch:
     def summarise(self, students: Sequence[str] | None) -> Summary:
         self._assignment.refresh()
         standings = [s for s in self._assignment.standings() if students is None or s.student in students]
-        return replace(self._summary, standings=standings, source_edited=self._assignment.source_edited())
+        return replace(
+            self._summary,
+            standings=standings,
+            source_edited=self._assignment.source_edited(),
+            lacks_due_date=self._settings.has_late_policy and self._assignment.due is None,
+        )
 
 
 def _stamp(folder: Path, submission: Submission) -> None:

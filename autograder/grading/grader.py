@@ -194,7 +194,7 @@ class Grader:
             if cell.role.by_student or frame is None:
                 continue
             asks = any(probe.args is not None for probe in cell.probes)
-            if self._hidden or (asks if cell.probes else frame.source != frame.released):
+            if self._hidden or (asks if cell.probes else frame.has_points and frame.source != frame.released):
                 return index
         return len(cells)
 
@@ -208,7 +208,7 @@ class Grader:
             return replace(question.unmarked(fitted.name), fault=_ours(fault))
         cell = self._evidence(question, fitted, outcomes.get(question.index, Outcome()), rulings)
         model = self._model.get((fitted.name, question.cell.grade_id), cell)
-        own = [index for index in outcomes if index == question.index or fitted.cells[index] in question.answers]
+        own = [index for index in (*question.answers, question.index) if index in outcomes]
         return replace(
             cell,
             seconds=round(sum(outcomes[index].seconds for index in own), 4),

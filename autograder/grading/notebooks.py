@@ -5,6 +5,7 @@ Each cell has `metadata.autograder`: its `role`, and under `shown` a student's v
 
 import json
 import shutil
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ import msgspec
 
 from autograder.course import Frame, FrameNotebook, Kind
 from autograder.repair import Placed, Repaired
+from autograder.repair.files import OURS
 from autograder.results.marks import CellResult
 from autograder.results.proofs import Verdict
 from autograder.runner import Outcome, Output
 
 Notebook = dict[str, Any]
 
-UNDRAWN = ".undrawn"  # In a folder with plots that a student may not see as they are, and did not save.
+UNDRAWN = f"{OURS}undrawn"  # In a folder with plots that a student may not see as they are, and did not save.
 _MAX_PRINTED = 100_000  # Characters in one cell. More would stall the browser.
 _MAX_COURSE_FILE = 2**20  # Enough for the pictures in the questions.
 
@@ -42,7 +44,8 @@ def build(
             cell.setdefault("id", f"added-by-student-{index}")
         outcome, result = (outcomes or {}).get(index), (results or {}).get(index)
         ours = cell["metadata"]["autograder"]
-        if result and result.marks and not (outcome and not outcome.replies):
+        ran_as_code = outcome is not None and not outcome.replies
+        if result and result.marks and not ran_as_code:
             cell["outputs"], ours["shown"]["outputs"] = _verdict(result), []
         elif outcome:
             cell |= {"outputs": clipped(outcome.outputs), "execution_count": outcome.execution_count}
@@ -102,7 +105,9 @@ def write_folder(folder: Path, frame: Frame, repaired: Repaired, notebooks: Mapp
     folder.mkdir(parents=True, exist_ok=True)
     course = {name: Path(file.path) for name, file in frame.support.items()}
     files: dict[str, Path | bytes] = {n: path for n, path in course.items() if path.stat().st_size <= _MAX_COURSE_FILE}
-    for name, content in (files | {str(file.name): file.content for file in repaired.files}).items():
+    # nbgrader takes every notebook in the folder for one of the assignment's.
+    files |= {str(file.name): file.content for file in repaired.files if file.name.suffix != ".ipynb"}
+    for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, bytes):
             (folder / name).write_bytes(content)
@@ -115,7 +120,7 @@ def write_folder(folder: Path, frame: Frame, repaired: Repaired, notebooks: Mapp
 
 
 def write_notebook(path: Path, notebook: Notebook) -> None:
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f"{OURS}{uuid.uuid4().hex}")
     partial.write_bytes(msgspec.json.format(msgspec.json.encode(notebook), indent=1))
     partial.replace(path)
 

@@ -14,8 +14,10 @@ MAX_FILES = 2_000
 MAX_DEPTH = 16
 MAX_UNZIPPED_MB = 100
 CHECKPOINTS = ".ipynb_checkpoints"
+OURS = ".autograder-"  # Starts the names of our own files in autograded/.
+_MAX_NAME = 255  # Bytes in a path, which is what one name may have.
 # Compiled code is left out because Python would prefer it to the course's own modules.
-_CLUTTER = ("__MACOSX", "._*", ".DS_Store", "Thumbs.db", "__pycache__", "*.pyc", ".git", "site-packages")
+_CLUTTER = ("__MACOSX", "._*", ".DS_Store", "Thumbs.db", "__pycache__", "*.pyc", ".git", "site-packages", f"{OURS}*")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ def _walk(root: Path, ignore: list[str], listing: Listing) -> None:
                 return
             if _printable(name) != str(name):
                 listing.left_out.append(f"{_printable(name)} was left out, because its name is not valid text.")
+            elif len(bytes(name)) > _MAX_NAME:
+                listing.left_out.append(f"{str(name)[:60]}... was left out, because its name is too long.")
+            elif not entry.is_symlink() and not os.access(entry, os.R_OK):
+                listing.left_out.append(f"{name} was left out, because it may not be read.")
             elif entry.is_file(follow_symlinks=False):
                 listing.files.append(File(name, entry.stat().st_size, Path(entry.path)))
             elif not entry.is_dir(follow_symlinks=False):
@@ -104,6 +110,7 @@ def _is_plain(member: zipfile.ZipInfo) -> bool:
         not member.is_dir()
         and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         and not path.is_absolute()
+        and len(bytes(path)) <= _MAX_NAME
         and 0 < len(path.parts) <= MAX_DEPTH
         and not any(part == ".." or _matches(part, _CLUTTER) for part in path.parts)
     )

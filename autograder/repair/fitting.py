@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from autograder.course import FrameCell, Kind
@@ -46,6 +47,7 @@ class _Fitting:
         self._outline = outline
         self._cells = cells
         self._matching = matching
+        self._names = cache(lambda kind, source: code.defined_names(self._code(StudentCell(kind, source))))
         self._repairs: list[str] = []
         self._doubts: dict[int, str] = {}
         # The student's own cells by position, and the index of the instructor's cell that each goes in front of.
@@ -146,7 +148,8 @@ class _Fitting:
             # Text in place of the instructor's is more likely an earlier release's than the student's.
             added = "\n".join(lines).strip() if known <= {"", *map(code.squeezed, cell.source.split("\n"))} else ""
         elif frame.kind is Kind.PLAIN:
-            added = code.added_code(cell.source, frame.released)
+            is_python = code.statements(cell.source) is not None
+            added = code.added_code(cell.source, frame.released) if is_python else cell.source
         else:
             unanswered = {name for i, names in outline.wanted.items() if i not in self._answers for name in names}
             answered = {name for names in outline.wanted.values() for name in names}
@@ -167,7 +170,7 @@ class _Fitting:
         wanted = self._outline.wanted.get(index)
         if not wanted:
             return
-        found = [p for p, cell in sorted(self._extras.items()) if wanted & code.defined_names(self._code(cell))]
+        found = [p for p, cell in sorted(self._extras.items()) if wanted & self._names(cell.kind, cell.source)]
         found = [p for p in found if self._extras[p].kind == "code"] or [
             p for p in found if code.statements(self._code(self._extras[p])) is not None
         ]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from autograder.repair.code import defined_names, squeezed, words
 from autograder.repair.outline import Outline, magic_of
@@ -17,6 +18,7 @@ class Matching:
         self._outline = outline
         self._cells = cells
         self.texts = [squeezed(cell.source) for cell in cells]
+        self._words = cache(words)
         self.position: dict[int, int] = {}
         self.index: dict[int, int] = {}
 
@@ -117,10 +119,11 @@ class Matching:
                 self._pair(missing.pop(magic), position)
 
     def _likeness(self, index: int, position: int) -> float:
-        original, edited = words(self._outline.texts[index]), words(self.texts[position])
+        original, edited = self._words(self._outline.texts[index]), self._words(self.texts[position])
         if self.texts[position].startswith(self._outline.texts[index]) and (len(original) > 3 or not edited):
             return 1.0
-        return len(original & edited) / max(len(original | edited), 1)
+        shared = len(original & edited)
+        return shared / max(len(original) + len(edited) - shared, 1)
 
     def _by_likeness(self) -> None:
         for index, cell in enumerate(self._outline.cells):

@@ -6,10 +6,12 @@ from autograder.check.cells import read_magic
 from autograder.course import FrameNotebook, Kind
 from autograder.repair.code import defined_names, squeezed, words
 
+_HEADER_WITHIN = 2_000  # Characters.
+
 
 def magic_of(source: str) -> tuple[str, str] | None:
     """The kind and name on the `%%` line of a typed answer."""
-    magic = read_magic(source.lstrip())
+    magic = read_magic(source[:_HEADER_WITHIN])
     return (magic.kind, magic.name) if magic else None
 
 

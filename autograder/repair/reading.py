@@ -10,8 +10,10 @@ from autograder.results.errors import UserError
 
 MAX_NOTEBOOK_MB = 100
 MAX_CELLS = 5_000
+MAX_TEXT = 2_000_000  # Characters in all the cells, pictures apart.
 _MAX_JSON_VALUES = 3_000_000  # Each costs up to 80 bytes once parsed, however short it is in the file.
 _MAX_SAVED_OUTPUT = 5 * 2**20
+_PICTURE = re.compile(r";base64,[\w+/=]+")
 _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 
 
@@ -66,6 +68,8 @@ def parse_notebook(name: str, data: bytes) -> list[StudentCell]:
                 attachments={_text(key): _bundle(value) for key, value in _mapping(cell.get("attachments")).items()},
             )
         )
+    if sum(len(_PICTURE.sub("", cell.source)) for cell in read) > MAX_TEXT:
+        raise UserError(f"The cells of {name} hold more than {MAX_TEXT:,} characters. Put data in a file of its own.")
     return read
 
 

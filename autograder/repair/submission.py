@@ -165,11 +165,11 @@ class Repairer:
                     h != home and h.is_relative_to(home) and file.name.is_relative_to(h) for h in homes
                 ):
                     own[file.name.relative_to(home)] = file
-        notebooks = {PurePosixPath(f"{name}.ipynb") for name in self._outlines}
+        taken = {*_RECEIPTS, *(f"{name}.ipynb" for name in self._outlines)}
         folders = {folder for name in own for folder in name.parents}
         room = MAX_OWN_FILES_MB * 2**20
         for name, file in sorted(own.items(), key=lambda item: item[1].size):
-            if name in notebooks or name in folders or notebooks.intersection(name.parents):
+            if name in folders or name.parts[0] in taken:
                 continue
             if name not in self._editable and self._is_the_courses(name):
                 if name in self._support and _differs(file, self._support[name]):
