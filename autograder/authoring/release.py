@@ -71,7 +71,8 @@ def prepare_release(course: Course, name: str) -> Release:
     # own code, so a system that cannot confine may still release.
     isolation = Isolation.UNCONFINED if obstacle(Isolation.FULL) else Isolation.FULL
     with Grader(frame, settings, isolation=isolation, fence=Fence.around(course)) as grader:
-        _refuse(name, _model_faults(grader))
+        if faults := list(_model_faults(grader)):
+            _refuse(name, [*faults, *grader.warnings])  # A warning may be the explanation.
         frame = _with_our_cells(frame, grader, settings)
         solved = [solution_notebook(notebook, sources[notebook.name], course.markers) for notebook in frame.notebooks]
         _refuse(name, [*find_leaks(course, frame), *_score_faults(grader, frame.notebooks, solved)])

@@ -107,7 +107,7 @@ class Course:
             twins = [other for other in known if other not in configured and _slip_apart(name, other)]
             if name not in known and twins:
                 raise UserError(
-                    f"nbgrader_config.py has settings for {name!r}, which is no assignment.{suggestion(name, twins)}"
+                    f"nbgrader_config.py has settings for {name!r}, which is no assignment. Did you mean {twins[0]!r}?"
                 )
 
 

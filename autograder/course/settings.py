@@ -100,7 +100,9 @@ def assignment_settings(config: Config) -> dict[str, Mapping[str, Any]]:
 def check_section_name(config: Config) -> None:
     """traitlets takes any name, so settings under a misspelt one would silently have no effect."""
     for name, section in config.items():
-        ours = isinstance(section, Mapping) and not section.keys().isdisjoint({*_DEFAULTS, "assignments"})
+        # A name in lower case is no section to traitlets, and what is set on it becomes an attribute.
+        names = section if isinstance(section, Mapping) else getattr(section, "__dict__", {})
+        ours = not names.keys().isdisjoint({*_DEFAULTS, "assignments"})
         if ours and name != SECTION and difflib.get_close_matches(name.title(), [SECTION]):
             raise UserError(f"In nbgrader_config.py, write c.{SECTION} for c.{name}.")
 

@@ -63,7 +63,9 @@ def matches(relative: str, pattern: str) -> bool:
     """Whether a pattern names the file, or a folder that holds it. One with no slash matches at any depth."""
     path = PurePosixPath(relative.lower())
     pattern = PurePosixPath(pattern.lower()).as_posix().lstrip("/")
-    return any(fnmatchcase(str(part), pattern) or fnmatchcase(part.name, pattern) for part in (path, *path.parents[:-1]))
+    return any(
+        fnmatchcase(str(part), pattern) or fnmatchcase(part.name, pattern) for part in (path, *path.parents[:-1])
+    )
 
 
 def source_digest(course: Course, name: str) -> str:

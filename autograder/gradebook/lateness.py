@@ -98,6 +98,6 @@ class LateRule:
             return (lambda student, score, seconds: score) if zero else None
         try:
             plugin_class: Any = import_item(plugin) if isinstance(plugin, str) else plugin
-        except ImportError as error:
-            raise UserError(f"AssignLatePenalties.plugin_class cannot be imported: {error}.") from error
-        return plugin_class(config=self._config).late_submission_penalty
+            return plugin_class(config=self._config).late_submission_penalty
+        except Exception as error:
+            raise UserError(f"Mend AssignLatePenalties.plugin_class in nbgrader_config.py: {error}.") from error
