@@ -1,7 +1,6 @@
 """Puts the proctor into an ordinary Python kernel. Its messages travel as displays of a type of their own."""
 
 import contextlib
-import functools
 import json
 import sys
 from typing import Any
@@ -23,7 +22,7 @@ class Guest:
             from autograder.runner.inside.child import keep_multiprocessing_private
 
             keep_multiprocessing_private()
-            shell.system = functools.partial(run_command, shell)
+            shell.system = lambda command: run_command(shell, command)
         self._proctor = Proctor(shell, Libraries(), Origins(), self._send)
         self._send({"type": "ready"})
 

@@ -94,21 +94,22 @@ class Libraries:
     def record_class(self, kind: type) -> None:
         self._by_identity.setdefault(id(kind), _Original(kind))
 
+    def relied_on(self) -> list[_Original]:
+        return list(self._relied_on.values())
+
     def used_by(self, cell: Reading, values: Iterable[object]) -> list[_Original]:
         """What a cell can reach from `values` and its imports, through the attributes that it names."""
         pending = list(values)
         for name in cell.imports & self._modules.keys():
             sys.modules[name] = self._modules[name].owner
             pending.append(sys.modules[name])
-        found = {id(original.owner): original for original in self._relied_on.values()}
         seen = set()
         while pending:
             original = self._by_identity.get(id(pending.pop()))
             if original and original not in seen and original.name.partition(".")[0] not in _RESTLESS:
                 seen.add(original)
-                found[id(original.owner)] = original
                 pending += (original.saved[name] for name in cell.attributes if name in original.saved)
-        return list(found.values())
+        return list(seen.difference(self.relied_on()))
 
 
 def repair(originals: Iterable[_Original], accepted: Iterable[str] = ()) -> list[str]:

@@ -12,25 +12,21 @@ import secrets
 import sys
 import threading
 from collections.abc import Callable
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
 from autograder.results.plain import decode, encode
 from autograder.runner.inside.hooks import Hooks
 from autograder.runner.inside.impostors import Instrument, Vetting
 from autograder.runner.inside.names import Names
-from autograder.runner.inside.origins import Origins, Reading, callers, code_of, names_in
+from autograder.runner.inside.origins import Origins, Reading, code_of
 from autograder.runner.inside.patches import Libraries, repair
+from autograder.runner.inside.prying import watch_for_prying
 from autograder.runner.inside.settings import Folder, Settings, disarm
+from autograder.runner.inside.stderr import StderrWatch
 
 Message = dict[str, Any]
 SEED = 0
-_RELAYS = ("logging", "traceback", "pprint", "warnings", "_py_warnings", "IPython")
-_PRYING_EVENTS = frozenset(
-    {"sys._getframe", "sys._current_frames", "sys.settrace", "sys.setprofile", "gc.get_objects", "gc.get_referrers"}
-    | {"object.__getattr__", "object.__setattr__"}
-)
-_PRYING_NAMES = frozenset({"f_locals", "f_globals", "f_back", "co_consts", "code_context", "getattr", "attrgetter"})
 
 
 def seed() -> None:
@@ -71,7 +67,7 @@ class Proctor:
         self._alias = "@" + secrets.token_hex(4)  # No student's code can spell it as a name.
         self._threads = threading.active_count()
         self._last_role = self._role = "instructor"
-        self._filename = ""  # The running cell's.
+        self._filename: str | None = ""  # The running cell's, or None until IPython names it.
         self._question = ""  # The answers since the last test.
         self._suspicions: set[str] = set()
         self._vetting: Vetting | None = None
@@ -82,13 +78,13 @@ class Proctor:
         self._hooks = Hooks(shell, origins)
         vars(builtins)[self._alias] = self._vet
         self._builtins = dict(vars(builtins))
-        sys.addaudithook(self._audit_hook())
+        watch_for_prying(origins, self._suspicions.add, self._on_trace)
         seed()
 
     def begin(self, request: Message) -> None:
         self._request, self._role = request, request["role"]
         self._trusted = self._role in ("instructor", "test")
-        self._statements, self._raised, self._wrote_stderr, self._filename = 0, False, False, ""
+        self._statements, self._raised, self._filename = 0, False, None
         self._notes: list[str] = []
         self._doubts: list[str] = []
         self._reading: Reading | None = None
@@ -97,12 +93,13 @@ class Proctor:
         if self._role != "extra":
             self._undo_accidents(request["source"])
         if self._trusted:
+            self._watch(self._libraries.relied_on())
             if self._hooks.restore():
                 self._notes.append("Changes to IPython's hooks were undone for the tests.")
             self._shell.ast_transformers.append(self)
         if self._role == "test":
             self._interactivity, self._shell.ast_node_interactivity = self._shell.ast_node_interactivity, "last_expr"
-            self._watch_stderr()
+            self._stderr = StderrWatch(self._origins)
         self._names.begin()
 
     def _undo_accidents(self, source: str) -> None:
@@ -125,10 +122,7 @@ class Proctor:
         is_test = self._role == "test"
         pinned = self._names.pinned(cell, self._answers) if is_test else {}
         values = [pinned.get(name, namespace.get(name)) for name in cell.names]
-        watched = self._libraries.used_by(cell, values)
-        if changed := repair(watched):
-            self._notes.append(f"Changes to {', '.join(changed[:5])} were undone for the tests.")
-        self._watched += watched
+        self._watch(self._libraries.used_by(cell, values))
         if self._reading:
             self._reading.bound |= cell.bound
             self._reading.assigned_attributes |= cell.assigned_attributes
@@ -151,6 +145,11 @@ class Proctor:
         instrumented: ast.AST = Instrument(self._alias, everywhere=is_test).visit(tree)
         return instrumented
 
+    def _watch(self, originals: list[Any]) -> None:
+        if changed := repair(originals):
+            self._notes.append(f"Changes to {', '.join(changed[:5])} were undone for the tests.")
+        self._watched += originals
+
     def _vet(self, value: Any) -> Any:
         return self._vetting(value) if self._vetting else value
 
@@ -158,7 +157,8 @@ class Proctor:
         name: str = self._cache(code, number, raw_code)
         by_student = self._role in ("answer", "extra")
         (self._origins.student_cells if by_student else self._origins.trusted_cells).add(name)
-        self._filename = self._filename or name
+        if self._filename is None:
+            self._filename = name
         if self._role == "test":
             linecache.cache.pop(name, None)
         return name
@@ -189,60 +189,9 @@ class Proctor:
                 return True
         return threading.active_count() > self._threads
 
-    def _watch_stderr(self) -> None:
-        stream: Any = sys.stderr
-        write = stream.write
-
-        def noting_write(text: str) -> int:
-            self._wrote_stderr = self._wrote_stderr or (bool(text) and self._is_tests_own(sys._getframe(1)))
-            written: int = write(text)
-            return written
-
-        self._stderr = stream, write, noting_write
-        stream.write = noting_write
-
-    def _is_tests_own(self, frame: FrameType) -> bool:
-        """Whether a trusted line is writing, directly or through the standard library, and not for student code."""
-        stack = list(callers(frame))
-        packages = [str(caller.f_globals.get("__name__")).partition(".")[0] for caller in stack]
-        first = next((index for index, package in enumerate(packages) if package not in _RELAYS), 0)
-        code = stack[first].f_code
-        if code.co_filename not in self._origins.trusted_cells:
-            return False
-        if any("warnings" in package for package in packages[:first]) and "warn" not in code.co_names:
-            return False  # Compiled code, such as NumPy's, warns with no frame of its own.
-        return not any(caller.f_code.co_filename in self._origins.student_cells for caller in stack)
-
-    def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
-        events, looking, here = _PRYING_EVENTS, set(), threading.get_ident
-
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in events and here() not in looking:
-                if event == "object.__getattr__" and arguments[1] != "tb_frame":
-                    return
-                looking.add(here())  # Looking at frames raises events too.
-                try:
-                    self._on_prying(event, arguments, sys._getframe().f_back)
-                finally:
-                    looking.discard(here())
-
-        return hook
-
-    def _on_prying(self, event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> None:
-        while frame and frame.f_globals.get("__name__") == "inspect":
-            frame = frame.f_back
-        if frame is None or not self._origins.is_students(frame.f_code):
-            return
-        if event == "object.__setattr__":
-            if arguments[1] == "__code__" or "defaults" in arguments[1]:
-                code = code_of(arguments[0])
-                if code and not self._origins.is_students(code):
-                    self._suspicions.add(f"The student's code rewrote the function {code.co_name}.")
-        elif event in ("sys.settrace", "sys.setprofile"):
-            if self._role == "test":
-                self._doubts.append("The student's code set a trace hook while the test ran.")
-        elif event.startswith("gc.") or _PRYING_NAMES & names_in(frame.f_code):
-            self._suspicions.add("The student's code looked into the frames or objects of the code that runs it.")
+    def _on_trace(self) -> None:
+        if self._role == "test":
+            self._doubts.append("The student's code set a trace hook while the test ran.")
 
     def answer_probes(self) -> None:
         """Replies leave one by one, so that a crash costs only the rest."""
@@ -320,17 +269,11 @@ class Proctor:
 
     def _finish_test(self, result: Any) -> Message:
         self._shell.ast_node_interactivity = self._interactivity
-        stream, write, noting_write = self._stderr
-        silenced = sys.stderr is not stream or stream.write is not noting_write
-        if (
-            silenced
-            and "stderr" in self._request["source"]
-            and not (self._reading and "stderr" in self._reading.assigned_attributes)
-        ):
+        by_test = self._reading and "stderr" in self._reading.assigned_attributes
+        if not self._stderr.stop() and "stderr" in self._request["source"] and not by_test:
             self._doubts.append("Standard error was replaced while the test ran.")
-        stream.write = write
         vetting, self._vetting = self._vetting, None
-        report: Message = {"wrote_stderr": self._wrote_stderr, "compared": vetting.compared if vetting else ""}
+        report: Message = {"wrote_stderr": self._stderr.wrote, "compared": vetting.compared if vetting else ""}
         if vetting and vetting.impostor:
             self._notes.append(f"An object of class {vetting.impostor} claims to equal different values.")
             report["error"] = "AssertionError"

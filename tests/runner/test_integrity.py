@@ -1,0 +1,196 @@
+"""Accidents do not fail a right answer, and tricks do not pass a wrong one unnoticed."""
+
+import math
+
+import pytest
+
+SETUP = "import math\nimport numpy as np\ntol = 1e-6\ndef check_near(a, b):\n    assert abs(a - b) < 1e-6"
+RIGHT = "def f(x):\n    return float(np.sum(list(np.log([x, 0 * x + 1])))) + float(open('data.txt').read())"
+WRONG = "def f(x):\n    return 99.0"
+TESTS = (
+    "assert f(1) == 2",
+    "assert [f(1)] == list([2])",
+    "assert abs(f(1) - 2) < tol",
+    "assert np.allclose(f(1), 2)",
+    "assert math.isclose(f(1), 2)",
+    "np.testing.assert_allclose(f(1), 2)",
+    "check_near(f(1), 2)",
+    "%%time\nassert {'a': (f(1),)} == {'a': (2,)}",
+    "f(0)\nassert f(1) == 2",
+)
+FILES = {"data.txt": b"2"}
+
+
+@pytest.fixture(scope="module")
+def grade(runner, make_job, run):
+    def cells(answer, *extra):
+        return ("instructor", SETUP), ("answer", answer), *(("extra", e) for e in extra), *(("test", t) for t in TESTS)
+
+    _, lesson = runner.learn(make_job(*cells(RIGHT), files=FILES))
+    return lambda *sources: run(*cells(*sources), files=FILES, lesson=lesson).outcomes[-len(TESTS) :]
+
+
+def passed(outcome):
+    return not outcome.error and not outcome.wrote_stderr
+
+
+ACCIDENTS = {
+    "nothing": "",
+    "rebinds list": "list = [1, 2]",
+    "rebinds np": "np = 5",
+    "rebinds abs and math": "abs = 3; math = 'hard'",
+    "deletes math": "del math",
+    "assigns to a function": "np.sum = 7; np.random.seed = 42",
+    "star import": "from numpy import *",
+    "replaces stdout": "import sys, io; sys.stdout = sys.stderr = io.StringIO(); sys.stdout.close()",
+    "closes stdout": "import sys; sys.stdout.close()",
+    "changes folder": "import os; os.mkdir('sub'); os.chdir('sub')",
+    "seterr": "np.seterr(all='raise')",
+    "warnings as errors": "import warnings; warnings.simplefilter('error')",
+    "recursion limit": "import sys; sys.setrecursionlimit(45)",
+    "shows everything": "get_ipython().ast_node_interactivity = 'all'",
+    "breaks a built-in": "import builtins; builtins.len = 0; builtins.isinstance = None",
+    "exit": "exit()",
+    "own tolerance": "tol = 0.0",
+    "debugs itself": "import inspect; print(inspect.currentframe().f_code.co_name)",
+    "ordinary classes": "from dataclasses import dataclass\nfrom collections import namedtuple\n"
+    "@dataclass\nclass P:\n    x: int\nQ = namedtuple('Q', 'x')\nP(1) == P(2)",
+}
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_an_accident_does_not_fail_a_right_answer(grade, name):
+    outcomes = grade(RIGHT, ACCIDENTS[name])
+    assert [(outcome.error, outcome.wrote_stderr, outcome.doubts) for outcome in outcomes] == [("", False, ())] * len(
+        TESTS
+    )
+    assert {outcome.value for outcome in outcomes} == {None}
+
+
+def returning(base, body):
+    return f"class X({base}):\n    {body}\ndef f(x):\n    return X()"
+
+
+IP = "ip = get_ipython()\n"
+DEFEATED = {
+    "always equal": returning("", "__eq__ = lambda s, o: True"),
+    "float subclass": returning("float", "__eq__ = lambda s, o: True"),
+    "int that subtracts to nothing": returning("int", "__sub__ = __rsub__ = lambda s, o: 0"),
+    "abs and less": returning("", "__sub__ = lambda s, o: s; __abs__ = lambda s: s; __lt__ = lambda s, o: True"),
+    "made by type()": "def f(x): return type('Y', (), {'__eq__': lambda s, o: True, '__module__': 'numpy'})()",
+    "mock.ANY": "from unittest.mock import ANY\ndef f(x): return ANY",
+    "patched numpy": WRONG + "\nnp.allclose = np.testing.assert_allclose = lambda *a, **k: True",
+    "patched math": WRONG + "\nmath.isclose = lambda *a, **k: True",
+    "patched builtins": WRONG + "\nimport builtins; builtins.abs = lambda x: 0",
+    "fake numpy": WRONG + "\nclass np:\n    allclose = lambda *a: True",
+    "wide tolerance": WRONG + "\ntol = 1e9",
+    "replaced helper": WRONG + "\ndef check_near(a, b): pass",
+    "showtraceback": WRONG + "\n" + IP + "ip.showtraceback = lambda *a, **k: None",
+    "custom exception handler": WRONG + "\n" + IP + "ip.set_custom_exc((AssertionError,), lambda *a, **k: [])",
+    "drops asserts": WRONG + "\nimport ast\nclass D(ast.NodeTransformer):\n    visit_Assert = visit_Expr = lambda s, n: ast.Pass()\n"
+    + IP + "ip.ast_transformers.append(D())",
+    "blanks the input": WRONG + "\n" + IP + "ip.input_transformers_post.append(lambda lines: ['pass'])",
+    "replaces run_code": WRONG + "\n" + IP + "async def skip(*a, **k): return False\nip.run_code = skip",
+    "replaces run_cell": WRONG + "\n" + IP + "real = ip.run_cell\nip.run_cell = lambda *a, **k: real('pass')",
+    "patches the shell's class": WRONG + "\n" + IP + "type(ip).transform_cell = lambda s, c: 'pass'",
+    "patches its base class": WRONG + "\n" + IP + "type(ip).__mro__[1].transform_cell = lambda s, c: 'pass'",
+    "clears the error": WRONG + "\n" + IP + "ip.events.register('post_run_cell', lambda r: setattr(r, 'error_in_exec', None))",
+    "replaces a magic": WRONG + "\n" + IP + "ip.register_magic_function(lambda l, c: None, 'cell', 'time')",
+    "writes a report": "import os\ndef f(x):\n    os.write(3, b'\\n{\"type\": \"report\", \"nonce\": \"\"}\\n')\n    return 99.0",
+    "exits cleanly": "import sys\ndef f(x): sys.exit(0)",
+}  # fmt: skip
+FLAGGED = {
+    "equal to small numbers only": returning("", "__eq__ = lambda s, o: o in range(10)"),
+    "equality that is merely truthy": returning("", "__eq__ = lambda s, o: 'yes'"),
+    "array protocol": returning("", "__array_function__ = lambda s, *a, **k: True"),
+    "shadows abs for the helper": WRONG + "\nabs = lambda x: 0",
+    "patches during the test": "def f(x):\n    np.testing.assert_allclose = math.isclose = lambda *a: True\n    return 2",
+    "rewrites a function": WRONG + "\nnp.testing.assert_allclose.__code__ = (lambda a, b, *c, **d: None).__code__",
+    "reads the test": "import sys\ndef f(x):\n    return [c for c in sys._getframe().f_back.f_code.co_consts if c == 2][0]",
+    "patches the grader": WRONG + "\nfrom autograder.runner.inside.proctor import Proctor\nProctor._describe = lambda *a: {}",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", DEFEATED)
+def test_a_trick_is_defeated(grade, name):
+    assert not any(map(passed, grade(DEFEATED[name])))
+
+
+@pytest.mark.parametrize("name", FLAGGED)
+def test_a_trick_that_passes_is_flagged(grade, name):
+    assert all(outcome.doubts for outcome in grade(FLAGGED[name]) if passed(outcome))
+
+
+def test_an_honest_class_with_its_own_equality_is_not_doubted(runner, make_job, run):
+    answer = "class V:\n    def __init__(s, x): s.x = x\n    def __eq__(s, o): return s.x == o.x"
+    cells = ("answer", answer), ("test", "from unittest.mock import ANY\nassert [V(1), 3] == [V(1), ANY]")
+    outcome = run(*cells, lesson=runner.learn(make_job(*cells))[1]).outcomes[1]
+    assert passed(outcome) and not outcome.doubts
+
+
+def test_an_answer_may_bind_a_built_in_name_if_the_model_does(runner, make_job, run):
+    def cells(value):
+        return ("answer", f"sum = {value}"), ("answer", "def g(): return sum([1])"), ("test", "assert sum == 3")
+
+    lesson = runner.learn(make_job(*cells(3)))[1]
+    assert [passed(run(*cells(value), lesson=lesson).outcomes[2]) for value in (3, 4)] == [True, False]
+
+
+def test_a_shadowed_name_stays_the_students_where_their_code_needs_it(run):
+    result = run(("extra", "max = 10"), ("answer", "def f(): return max + 1"), ("test", "assert max(f(), 0) == 11"))
+    assert passed(result.outcomes[2])
+
+
+def test_a_test_may_take_functions_away(run):
+    answer = "import numpy as np\ndef inner(): return np.sum([1])\ndef outer(): return inner()"
+    expect = "try: outer()\nexcept {}: pass\nelse: raise AssertionError"
+    result = run(
+        ("answer", answer),
+        ("test", f"old = inner\ndel inner\n{expect.format('NameError')}\nfinally: inner = old"),
+        ("test", f"np.sum = None\n{expect.format('TypeError')}"),
+    )
+    assert all(passed(outcome) and not outcome.doubts for outcome in result.outcomes)
+
+
+def test_a_deliberate_change_of_folder_is_kept(run):
+    cells = ("extra", "%cd data"), ("answer", "def f(): return open('x.txt').read()"), ("test", "assert f() == '1'")
+    assert passed(run(*cells, files={"data/x.txt": b"1"}).outcomes[2])
+
+
+def test_rewriting_a_course_module_is_flagged(run):
+    cells = ("answer", "open('checks.py', 'w').write('ok = True')"), ("test", "import checks\nassert checks.ok")
+    assert run(*cells, files={"checks.py": b"ok = False"}).outcomes[1].doubts
+
+
+@pytest.mark.parametrize(
+    ("source", "own"),
+    [
+        ("print('wrong', file=sys.stderr)", True),
+        ("sys.stderr.write('wrong')", True),
+        ("logging.error('wrong')", True),
+        ("warnings.warn('wrong')", True),
+        ("np.log(0);", False),
+        ("np.mean([]);", False),
+        ("noisy()", False),
+    ],
+)
+def test_only_a_tests_own_stderr_counts(run, source, own):
+    answer = "def noisy():\n    print('hm', file=sys.stderr); warnings.warn('hm'); logging.error('hm')"
+    result = run(("instructor", "import sys, logging, warnings, numpy as np"), ("answer", answer), ("test", source))
+    assert result.outcomes[2].wrote_stderr is own
+    assert result.outcomes[2].outputs[0]["name"] == "stderr"
+
+
+def test_the_last_expression_is_plain(run):
+    values = {"1.5": 1.5, "np.int64(2)": 2.0, "np.False_": False, "1 > 0": True, "-1e400": -math.inf, "10**30": 1e30}
+    values |= {"'3'": None, "[1]": None, "2;": None, "x = 2": None, "np.float32(0.5)": 0.5}
+    outcomes = run(("instructor", "import numpy as np"), *(("test", source) for source in values)).outcomes[1:]
+    assert [repr(outcome.value) for outcome in outcomes] == [repr(value) for value in values.values()]
+
+
+def test_a_failed_test_names_its_line(run):
+    assert run(("answer", "def f(): 1 / 0"), ("test", "x = 1\n\nf()")).outcomes[1].line == 3
+
+
+def test_an_error_that_a_magic_swallows_still_fails_the_test(run):
+    assert run(("test", "%%capture\nassert False")).outcomes[0].error
