@@ -2,13 +2,14 @@
 
 from autograder.kernel.claims import promises
 from autograder.kernel.effort import Exhausted, Undecided, allowance
-from autograder.kernel.evidence import STANDARD_LEMMAS, Clarity, Evidence
+from autograder.kernel.evidence import GIBBS, STANDARD_LEMMAS, Clarity, Evidence
 from autograder.kernel.factoring import is_irreducible
 from autograder.kernel.outline import Outline
 from autograder.kernel.prover import Context, Prover
 from autograder.kernel.scope import Event
 
 __all__ = [
+    "GIBBS",
     "STANDARD_LEMMAS",
     "Clarity",
     "Context",

@@ -35,6 +35,10 @@ class Candidate:
     restriction: Conditions  # Of the sum.
     conditions: Conditions  # Of the place where the sum stands.
 
+    @property
+    def is_uniform(self) -> bool:
+        return bool(self.variables) and not _varies(self.points[0][0], self.variables)
+
 
 @dataclass(frozen=True)
 class Instance:

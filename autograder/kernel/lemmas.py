@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, permutations, product
 
 from autograder.kernel import jensen
@@ -23,7 +23,7 @@ from autograder.kernel.shapes import (
 from autograder.kernel.signs import plain_sign, sign
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import addends, children, free_vars, shape, substitute
+from autograder.terms.walk import addends, children, free_vars, shape, substitute, subterms
 
 MOST_ARGUMENTS = 16
 _U = n.Var("`u", n.REALS)
@@ -40,11 +40,16 @@ class Suggestion:
     when_equal: Claim | None = None
 
 
+def _is_t_log_t(term: n.Term) -> bool:
+    factors = multiplicands(term) if isinstance(term, n.Mul) else []
+    return any(isinstance(factor, n.Log) and factor.arg in factors for factor in factors)
+
+
 class View:
     """A claim as written, or with every definition unfolded if `opens` is None."""
 
     def __init__(self, root: Scope, claim: Claim, opens: Callable[[n.Symbol], bool] | None) -> None:
-        self.root = root
+        self.root, self.claim = root, claim
         self.tree = spelled_out(claim.statement, opens)
         self.conditions: Conditions = (claim.where,) if claim.where else ()
         self.sides = list(children(self.tree))
@@ -121,18 +126,32 @@ class View:
     def jensens(self, distributions: Iterable[n.Symbol]) -> Iterator[Suggestion]:
         varied = self._both_sides_show(lambda part: is_nonlinear(part) or isinstance(part, n.App | n.Big))
         for candidate in jensen.function_inside(self.tree, self.conditions):
-            yield from self._jensen(candidate, Clarity.SHOWN if varied else Clarity.HIDDEN)
+            # The mean need not be written, so only a plain average shows the whole instance.
+            written = Clarity.SHOWN if candidate.is_uniform and is_nonlinear(candidate.function) else Clarity.HINTED
+            yield from self._jensen(candidate, written if varied else Clarity.HIDDEN)
         for node, held in sites(self.tree, self.conditions):
             if isinstance(node, n.Named) and node.head == "KL":
                 for candidate in jensen.function_inside(spelled_out(node), held):
                     yield from self._jensen(candidate, Clarity.HIDDEN)
-            if is_nonlinear(node) and not isinstance(node, n.Num):
-                written = has_sum(node)
+            if is_nonlinear(node) or _is_t_log_t(node):
+                has_own_sum = has_sum(node)
                 for candidate, seen in jensen.function_outside(
-                    node if written else spelled_out(node), held, distributions
+                    node if has_own_sum else spelled_out(node), held, distributions
                 ):
-                    guessed = Clarity.HINTED if written else Clarity.HIDDEN
+                    guessed = Clarity.HINTED if has_own_sum else Clarity.HIDDEN
                     yield from self._jensen(candidate, Clarity.SHOWN if seen else guessed)
+
+    def gibbs_pairs(self) -> Iterator[Suggestion]:
+        """For any two distributions that are named, as in `H(p) <= H(p, q)`."""
+        named = dict.fromkeys(part.symbol for part in subterms(self.claim.statement) if isinstance(part, n.App))
+        likely = [symbol for symbol in named if symbol.params and (symbol.mass or symbol.by_student)]
+        for first, second in islice(permutations(likely, 2), MOST_ARGUMENTS):
+            if [var.domain for var in first.params] == [var.domain for var in second.params]:
+                variables = tuple(n.Var(f"`g{place}", var.domain) for place, var in enumerate(first.params))
+                weight, other = n.App(first, variables), n.App(second, variables)
+                candidate = jensen.Candidate(n.Log(jensen.HOLE), ((weight, n.Div(other, weight)),), variables, (), ())
+                found = self._jensen(candidate, Clarity.HIDDEN)
+                yield from (replace(one, clarity=self._clarity(Clarity.HINTED)) for one in found if one.lemma == GIBBS)
 
     def _jensen(self, candidate: jensen.Candidate, clarity: Clarity) -> Iterator[Suggestion]:
         with suppress(Undecided):
@@ -144,7 +163,6 @@ class View:
                 return sign_where(self.root, n.Add((term, n.Neg(n.ONE))), found.claim.where)
 
             is_log = isinstance(candidate.function, n.Log) and candidate.function.arg == jensen.HOLE
-            uniform = not any(var in free_vars(candidate.points[0][0]) for var in candidate.variables)
             normalised = against_one(found.mass) == Sign.ZERO
             if is_log and candidate.variables and against_one(found.mean) in Sign.NONPOSITIVE:
                 yield Suggestion(found.claim, GIBBS, self.best, found.when_equal)
@@ -153,5 +171,5 @@ class View:
             if is_log and not normalised:
                 yield Suggestion(found.claim, LOG_SUM, self.best, found.when_equal)
             # Weights that still have to be normalised are work that the step does not show.
-            scaling = Clarity.SHOWN if normalised or (uniform and candidate.variables) else Clarity.HINTED
+            scaling = Clarity.SHOWN if normalised or candidate.is_uniform else Clarity.HINTED
             yield Suggestion(found.claim, JENSEN, self._clarity(clarity, scaling), found.when_equal)

@@ -257,11 +257,14 @@ def _big(scope: Scope, term: n.Big, row: n.Term | None, column: n.Term | None) -
             scope.theory.note("linear", terms)
         return summed(scope, bound, terms)
     if term.op == "prod":
+        events = set(scope.theory.events)
         try:
             logs = _guarded(scope, guard, lambda inner: normal(inner, n.Log(body)))
         except Undecided:
             return of(bind("prod", bound, _guarded(scope, guard, lambda inner: normal(inner, body)) + ONE - guard))
         value = by_cases(scope, functions.exp, summed(scope, bound, logs))
+        # The way round through logarithms is ours, and not the proof's work.
+        scope.theory.events -= {event for event in scope.theory.events - events if event[0] == "log"}
         scope.theory.note("product", value)
         return value
     if guard != ONE:

@@ -173,7 +173,7 @@ class _Attempt:
                         yield from self.prover.tools(instance, evidence)
 
     def _suggested(self, view: View) -> list[Tool]:
-        suggestions = [*view.signs(), *view.jensens(self.prover.distributions), *view.log_bounds()]
+        suggestions = [*view.signs(), *view.jensens(self.prover.distributions), *view.gibbs_pairs(), *view.log_bounds()]
         if CAUCHY_SCHWARZ in self.context.allowed:
             suggestions += view.cauchy_schwarz()
         return self._lemma_tools(suggestions)
@@ -209,7 +209,7 @@ class _Attempt:
 
     def _term_by_term(self, statement: n.Compare) -> Evidence | None:
         """Compare the bodies of the sums on the two sides."""
-        written = spelled_out(statement, self.context.opens)
+        written = spelled_out(statement, self.context.opens, standard=True)
         assert isinstance(written, n.Compare)
         sides = [list(linear_parts(side)) for side in (written.left, written.right)]
         domains = [{big.var.domain for _, big in side if big} for side in sides]
@@ -229,7 +229,8 @@ class _Attempt:
                 found = self.prover.prove(Claim(n.Compare(statement.op, *bodies), self.claim.where), self.context)
                 if found and all(lemma in self.context.allowed for lemma in found.lemmas):
                     from_premises = found.used.intersection(self.context.premises) and not found.lemmas
-                    return found if from_premises or found.lemmas else replace(found, clarity=Clarity.HINTED)
+                    hidden = found.lemmas and found.clarity == Clarity.HIDDEN
+                    return found if from_premises or hidden else replace(found, clarity=Clarity.HINTED)
         return None
 
     def _equality_routes(self, statement: n.Term) -> Iterator[Evidence | None]:

@@ -13,10 +13,11 @@ Conditions = tuple[n.Term, ...]
 _CONCEALING = ("H", "KL", "I", "Var", "Cov")
 
 
-def spelled_out(term: n.Term, opens: Callable[[n.Symbol], bool] | None = None) -> n.Term:
+def spelled_out(term: n.Term, opens: Callable[[n.Symbol], bool] | None = None, *, standard: bool = False) -> n.Term:
     """Unfold the student's names, expectations and the symbols that `opens`; with None, everything.
 
-    Every binder gets a name of its own, so that a part may be taken out of its place.
+    With `standard`, entropies and divergences are unfolded too. Every binder gets a name of its own, so that a part
+    may be taken out of its place.
     """
     names = count()
     taken = {var.name for var in free_vars(term)}
@@ -24,7 +25,7 @@ def spelled_out(term: n.Term, opens: Callable[[n.Symbol], bool] | None = None) -
     def walk(part: n.Term) -> n.Term:
         spend()
         match part:
-            case n.Named(head, _, meaning) if opens is None or head not in _CONCEALING:
+            case n.Named(head, _, meaning) if opens is None or standard or head not in _CONCEALING:
                 return walk(meaning)
             case n.App(symbol) if symbol.definition and (opens is None or symbol.by_student or opens(symbol)):
                 return walk(unfolded(part))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from autograder.kernel import Evidence, Exhausted, allowance
+from autograder.kernel import GIBBS, Evidence, Exhausted, allowance
 from autograder.proof.strand import FALSE, STEP_EFFORT, Judged, Strand
 from autograder.proof.target import is_inequality
 from autograder.proof.work import Events, is_near_miss
@@ -95,8 +95,9 @@ def _argued(strand: Strand, sound: list[Judged], near: list[Judged], finished: b
     rewritten = START if target.covered & target.load.work else 0.0
     arguments = (one.mended or one.claim for one in sound if one.evidence != Evidence())
     claims = [claim for claim in arguments if claim and is_inequality(claim)]
-    if any(map(target.settles, claims)):
-        return 1 - START
+    if keys := list(filter(target.settles, claims)):
+        cited = all(GIBBS in one.evidence.lemmas for one in sound if one.evidence and one.evidence.lemmas)
+        return rewritten + START if cited and not any(target.is_linked([key]) for key in keys) else 1 - START
     others = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
     for claim in claims if finished else ():
         if free_vars(claim.statement) or not target.result([one for one in others if one != claim]):

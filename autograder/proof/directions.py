@@ -13,10 +13,15 @@ from autograder.proof.target import Pace
 from autograder.results.proofs import Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Assumption, Claim, Implication, Inference, Line, Link
+from autograder.terms.walk import subterms
 
 _WORST_FIRST = (*FALSE, Verdict.UNREADABLE, Verdict.UNVERIFIED, Verdict.LEAP, Verdict.PROVED)
-_TRUTH = Claim(n.Compare("=", n.Const("pi"), n.Num(n.TWO.value)))  # The shared steps have no goal: nothing meets this.
+_NO_GOAL = Claim(n.Compare("=", n.Const("pi"), n.TWO))  # Nothing true meets it.
 _STRAY = "Only one side of the goal may be assumed, so nothing below this line counts until the next assumption."
+
+
+def _is_plain(claim: Claim) -> bool:
+    return not any(isinstance(part, n.Log) for part in subterms(claim.statement))
 
 
 class Directions:
@@ -33,7 +38,7 @@ class Directions:
         self.outline = Outline(self.prover.is_positive, unfolds=True, multiplies=True)
         self.wanted = [(goal.premise, goal.conclusion)]
         self.wanted += [(goal.conclusion, goal.premise)] if goal.both_ways else []
-        self.shared = Strand(exercise, self.prover, _TRUTH, granted=granted, pace=None, rulings=rulings)
+        self.shared = Strand(exercise, self.prover, _NO_GOAL, granted=granted, pace=None, rulings=rulings)
         self.current = self.shared
         self.strands: dict[int, Strand] = {}
         self.others: list[Judged] = []
@@ -53,11 +58,13 @@ class Directions:
 
     def _says(self, claim: Claim, other: Claim) -> bool:
         """Whether `other` is `claim` in other words, or weaker."""
-        if self.outline.follows(other, [claim]):
-            return True
+        return self.outline.follows(other, [claim]) or self._spell([claim], other)
+
+    def _spell(self, claims: list[Claim], other: Claim) -> bool:
+        """Whether logic alone turns these into `other`, as it does "p is 1 wherever it is not 0" into "p is 0 or 1"."""
         with suppress(Undecided, Exhausted), allowance(SIDE_EFFORT):
-            logical = any(not isinstance(one.statement, n.Compare) for one in (claim, other))
-            return logical and bool(self.prover.combines(other, [claim]))
+            tools = self.prover.premise_tools(filter(_is_plain, claims))
+            return bool(tools and _is_plain(other) and self.prover.search(other, tools, elementary=True))
         return False
 
     def judge(self, line: Line) -> Step:
@@ -76,7 +83,7 @@ class Directions:
                     place, self._strand(premise, conclusion)
                 )
                 return Step(line.line, Verdict.PROVED, shown, "This opens one direction.")
-        self.current = self._strand(line.claim, _TRUTH)
+        self.current = self._strand(line.claim, _NO_GOAL)
         step = Step(line.line, Verdict.UNVERIFIED, shown, _STRAY, key=step_key(self.exercise, shown))
         self.others.append(ruled(Judged(step), self.rulings))
         return self.others[-1].step
@@ -94,7 +101,7 @@ class Directions:
 
     def _follows(self, line: int, premise: Claim, conclusion: Claim) -> Judged:
         whole = [pair for pair in self.wanted if self._says(pair[0], premise) and self._says(conclusion, pair[1])]
-        strand = self._strand(premise, whole[0][1] if whole else _TRUTH)
+        strand = self._strand(premise, whole[0][1] if whole else _NO_GOAL)
         judged = strand.judge(Link(line, conclusion, -1))
         if judged.verdict == Verdict.PROVED:
             self.arrows.append((premise, conclusion))
@@ -112,7 +119,7 @@ class Directions:
         parts = []
         for place, (premise, conclusion) in enumerate(self.wanted):
             strand = self.strands.get(place) or self._strand(premise, conclusion)
-            if self._arrows_lead(premise, conclusion) or any(self._says(one, conclusion) for one in strand.sound()):
+            if self._arrows_lead(premise, conclusion) or self._spell(strand.sound(), conclusion):
                 strand.judged.append(Judged(Step(0, Verdict.PROVED, ""), conclusion))
             parts.append(outcome(strand, loose))
         credit = sum(part.credit for part in parts) / len(parts)

@@ -9,11 +9,11 @@ from latex2mathml.converter import convert
 from autograder.results.proofs import ProofReport, Step, Verdict
 
 MOST_LATEX = 6000
-_TAGS = {
+MATHML_TAGS = {
     *("math", "mi", "mn", "mo", "ms", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded"),
     *("mphantom", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"),
 }
-_ATTRIBUTES = {
+MATHML_ATTRIBUTES = {
     *("display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "largeop", "movablelimits"),
     *("lspace", "rspace", "width", "linethickness", "columnalign", "minsize", "maxsize", "scriptlevel"),
 }
@@ -35,7 +35,7 @@ def mathml(latex: str, display: bool = False) -> str:
     try:
         if len(latex) <= MOST_LATEX:
             typeset = convert(latex, display="block" if display else "inline")
-            return nh3.clean(typeset, tags=_TAGS, attributes={"*": _ATTRIBUTES})
+            return nh3.clean(typeset, tags=MATHML_TAGS, attributes={"*": MATHML_ATTRIBUTES})
     except Exception:  # The converter has no error class of its own for bad input.
         pass
     return f"<code>{escape(latex)}</code>"
@@ -61,8 +61,8 @@ def _row(step: Step, reading_only: bool) -> str:
         f'padding:.35em .7em;border-left:3px solid {colour};{tint}">'
         f'<span style="color:{_GREY};font-size:.85em;min-width:3.4em;white-space:nowrap">line {step.line}</span>'
         f'<b style="color:{colour};min-width:1em" title="{step.verdict if judged else "read"}">{sign}</b>'
-        f'<div style="min-width:0;flex:1"><div style="overflow:auto hidden;padding:.25em 0;font-size:1.1em">{shown}</div>'
-        f"{remark}</div></div>"
+        '<div style="min-width:0;flex:1">'
+        f'<div style="overflow:auto hidden;padding:.25em 0;font-size:1.1em">{shown}</div>{remark}</div></div>'
     )
 
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from autograder.kernel import Context, Evidence, Exhausted, Prover, Undecided, allowance, promises
 from autograder.notation import latex
 from autograder.proof.exercise import Exercise
-from autograder.proof.target import HIDES_ARGUMENT, Pace, Target, is_inequality, sides
+from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality
 from autograder.results.proofs import Counterexample, Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive, Link
@@ -145,6 +145,8 @@ class Strand:
     def _weighed(self, judged: Judged, claim: Claim, evidence: Evidence) -> Judged:
         if leap := self.target.leap(claim, evidence, self.sound()):
             return judged.with_verdict(Verdict.LEAP, leap)
+        if self.assumed and not self.sound() and self.target.is_goal(claim):
+            return judged.with_verdict(Verdict.LEAP, SKIPS_WORK)
         if barred := sorted(evidence.lemmas - self.exercise.allowed):
             return judged.with_verdict(Verdict.LEAP, f"This is true, but this problem does not allow {barred[0]}.")
         return judged.with_verdict(
@@ -170,12 +172,11 @@ class Strand:
             return judged
         op, left, right = claim.statement.op, claim.statement.left, claim.statement.right
         with suppress(Exhausted, Undecided), allowance(SIDE_EFFORT):
-            slips = [one for one in self.judged if one.verdict == Verdict.REFUTED and one.claim]
+            slips = [one for one in self.judged if one.verdict == Verdict.REFUTED and one.chain != judged.chain]
             carried = slips and self.prover.combines(claim, [*self.sound(), *self.claims(Verdict.REFUTED)])
             if carried and (source := next((one for one in slips if one.claim in carried.used), None)):
-                if source.step.line != judged.step.line and sides(claim)[0] not in sides(source.claim or claim):
-                    message = f"This is false, but only because line {source.step.line} is."
-                    judged = replace(judged, step=replace(judged.step, message=message), carried=True)
+                message = f"This is false, but only because line {source.step.line} is."
+                judged = replace(judged, step=replace(judged.step, message=message), carried=True)
             if op in ("<", ">"):
                 weak = Claim(n.Compare("<=" if op == "<" else ">=", left, right), claim.where)
                 evidence = None if self.exercise.refuter.refute(weak, self.assumed) else self._prove(weak, self.sound())
@@ -194,7 +195,9 @@ class Strand:
             if isinstance(self.target.goal, Claim) and judged.claim and self.target.is_goal(judged.claim):
                 rests_on = [one for one in self.judged if one.verdict == Verdict.PROVED and one.evidence != Evidence()]
                 if not rests_on or self.claims(*FALSE):
-                    return judged.with_verdict(Verdict.LEAP, HIDES_ARGUMENT)
+                    return judged.with_verdict(
+                        Verdict.LEAP, HIDES_ARGUMENT if is_inequality(judged.claim) else SKIPS_WORK
+                    )
         return judged
 
 

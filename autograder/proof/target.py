@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from autograder.kernel import Clarity, Evidence, Outline, Prover, Undecided
-from autograder.proof.work import Events, Size, Workload, done_by, is_definition
+from autograder.kernel import GIBBS, Clarity, Evidence, Outline, Prover, Undecided
+from autograder.proof.work import Events, Size, Workload, done_by, is_definition, without_padding
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive
-from autograder.terms.walk import children, free_vars, is_continuous, unfolded
+from autograder.terms.walk import addends, children, free_vars, is_continuous, unfolded
 
 SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
 LARGE_SHARE = 0.8
 NEARLY_ALL = 0.85
+# In a long problem a step is also too much if it is long outright, for the problem, and beside the model's longest.
+LONG_STEP, LONG_SHARE, STRIDE = 3.2, 0.6, 1.35
 MOST_DEFINITIONS = 0.5
 _BOOKKEEPING = ("linear", "nested")
+_LINKING_WORK = ("log", "hypothesis", "integral", "derivative", "matrix")
 _ROUNDING = 1e-3
 
 SKIPS_WORK = "This is true, but it is the work that the problem asks for. Show it in smaller steps."
@@ -77,29 +80,39 @@ class Target:
         self.largest = self.largest.widened(size)
         if self.pace is None:
             return ""
-        if size.work > max(self.pace.work, SMALL_STEP, NEARLY_ALL * self.load.total) + _ROUNDING:
+        most = min(NEARLY_ALL * self.load.total, max(LONG_STEP, LONG_SHARE * self.load.total, STRIDE * self.pace.work))
+        if size.work > max(self.pace.work, SMALL_STEP, most) + _ROUNDING:
             return SKIPS_WORK
-        opens_all = size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING
-        if size.share > LARGE_SHARE and opens_all:
-            return SKIPS_WORK
-        untouched = not self.covered & self.load.work
-        return SKIPS_WORK if untouched and size.share > LARGE_SHARE and self.is_goal(claim) else ""
+        if size.share <= LARGE_SHARE:
+            return ""
+        if len(self.load.definitions) > 1 or (self.load.definitions and size.work >= SMALL_STEP):
+            return SKIPS_WORK if size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING else ""
+        no_longer = self._length(claim) <= self._length(self.claim)
+        return SKIPS_WORK if no_longer and self.is_goal(claim) else ""
+
+    def _length(self, claim: Claim) -> int:
+        kept = without_padding(self.outline, sides(claim)) if sides(claim) else []
+        return sum(len(addends(side)) for side in kept if side != n.ZERO)
 
     def _hides(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> bool:
-        if evidence.clarity == Clarity.HIDDEN:
+        compares = all(self.outline.form(side).atoms for side in sides(claim))
+        if evidence.clarity == Clarity.HIDDEN and (evidence.lemmas or not compares):
             return self.settles(claim)
         if not self.is_goal(claim):
             return False
-        if evidence.clarity == Clarity.HINTED:
+        if evidence.clarity != Clarity.SHOWN:
             return True
         if any(free_vars(used.statement) for used in evidence.used) or self.outline.follows(claim, list(evidence.used)):
             return False
-        # The goal from a cited fact: the algebra that links the two is part of the work too.
-        linking = self.done_by(claim)
-        for used in evidence.used.intersection(earlier):
-            linking ^= self.done_by(used)
-        ideas = [event for event in linking - self.covered - self.granted if not is_definition(event)]
-        return bool(evidence.used.intersection(earlier)) and any(Workload.weight([event]) >= 1 for event in ideas)
+        cited = GIBBS in evidence.lemmas or evidence.used.intersection(earlier)
+        return bool(cited) and not self.is_linked(evidence.used)
+
+    def is_linked(self, facts: Iterable[Claim]) -> bool:
+        """Whether the algebra between these inequalities and the goal has been shown. It is part of the work too."""
+        linking = self.done_by(self.claim)
+        for fact in facts:
+            linking ^= self.done_by(fact)
+        return not any(family in _LINKING_WORK for family, _ in linking - self.covered - self.granted)
 
     def is_goal(self, claim: Claim) -> bool:
         """The goal as it stands, or with definitions opened and terms moved."""
@@ -113,8 +126,8 @@ class Target:
             if self.is_goal(claim):
                 return True
             tools = self.prover.premise_tools([claim])
-            found = self.prover.search(self.claim, tools, elementary=False)
-            return bool(found and found.used)
+            found = (self.prover.search(goal, tools, elementary=False, moves=1) for goal in self._wordings)
+            return any(evidence and evidence.used for evidence in found)
         return False
 
     def record(self, claim: Claim) -> None:
@@ -132,14 +145,25 @@ class Target:
     def result(self, claims: Sequence[Claim], *, bridged: bool = True) -> Claim | None:
         """The goal, or the derived formula, if these claims lead to it."""
         terms = list(dict.fromkeys(side for claim in claims if not claim.where for side in sides(claim)))
-        goals = [self.claim]
+        goals = self._wordings
         if isinstance(self.goal, Derive):
             closed = [term for term in terms if is_closed(term, self.goal.allowed)]
             goals = [Claim(n.Compare("=", self.goal.term, term)) for term in reversed(closed)]
         found = next((goal for goal in goals if self.outline.follows(goal, claims)), None)
         if found is None and bridged and goals and (bridges := self._bridges(terms)):
             found = next((goal for goal in goals if self.outline.follows(goal, [*claims, *bridges])), None)
-        return found
+        return found and (self.goal if isinstance(self.goal, Claim) else found)
+
+    @cached_property
+    def _wordings(self) -> list[Claim]:
+        """An inequality of positive numbers is as good as that of their logarithms, or of their squares."""
+        statement, ends = self.claim.statement, sides(self.claim)
+        if not (
+            isinstance(statement, n.Compare) and is_inequality(self.claim) and all(map(self.prover.is_positive, ends))
+        ):
+            return [self.claim]
+        images = ([n.Log(end) for end in ends], [n.Pow(end, n.TWO) for end in ends])
+        return [self.claim, *(Claim(n.Compare(statement.op, *image), self.claim.where) for image in images)]
 
     def _bridges(self, terms: list[n.Term]) -> list[Claim]:
         """Terms that a reader takes for the same: they differ only in how their sums are arranged."""

@@ -33,7 +33,7 @@ def done_by(prover: Prover, outline: Outline, claim: Claim) -> Events:
     events: list[set[Event]] = [set(), set()]
     with suppress(Undecided):
         sides = [statement.left, statement.right]
-        for side, own in zip(_without_padding(outline, sides), events, strict=True):
+        for side, own in zip(without_padding(outline, sides), events, strict=True):
             own |= prover.work(side, claim.where)[1]
     return frozenset(events[0] ^ events[1])
 
@@ -52,20 +52,21 @@ def is_near_miss(prover: Prover, claim: Claim) -> bool:
     return skeletons[0] ^ skeletons[1] <= {frozenset()}
 
 
-def _without_padding(outline: Outline, sides: list[n.Term]) -> list[n.Term]:
-    """Drop terms that cancel within a side, as in `a + b - b`, which would split a leap into two halves."""
+def without_padding(outline: Outline, sides: list[n.Term]) -> list[n.Term]:
+    """Drop what cancels, as `b` does in `a + b - b`, or stands on both sides. It would split a leap into two halves."""
+    left, right = sides
+    if isinstance(left, n.Mul) and isinstance(right, n.Mul):
+        common = Counter(left.factors) & Counter(right.factors)
+        if all(shape(factor) == n.SCALAR for factor in (*left.factors, *right.factors)):
+            sides = [n.Mul((n.ONE, *(Counter(side.factors) - common).elements())) for side in (left, right)]
     trimmed = []
     for side, other in (sides, sides[::-1]):
-        left, right = outline.form(side).terms, outline.form(other).terms
-        kept = [
-            part
-            for part in addends(side)
-            if any(
-                left.get(row, 0) and not 0 < left[row] / right.get(row, math.inf) < 1
-                for row in outline.form(part).terms
-            )
-        ]
-        trimmed.append(side if len(kept) == len(addends(side)) or not kept else n.Add(tuple(kept)))
+        own, others = outline.form(side).terms, outline.form(other).terms
+        net = {
+            row for row, value in own.items() if own == others or row not in others or not 0 < value / others[row] <= 1
+        }
+        kept = [part for part in addends(side) if net.intersection(outline.form(part).terms)]
+        trimmed.append(n.Add(tuple(kept)) if kept and len(kept) < len(addends(side)) else side)
     return trimmed
 
 

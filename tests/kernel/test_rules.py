@@ -1,4 +1,5 @@
 """Each rule, asked directly and with no refuter: a claim that meets its side conditions, and twins that break them."""
+# ruff: noqa: E501
 
 import pytest
 
