@@ -27,7 +27,7 @@ from autograder.terms.nodes import (
     Term,
     Var,
 )
-from autograder.terms.walk import free_vars, is_continuous, shape, substitute
+from autograder.terms.walk import free_vars, is_continuous, shape, substitute, subterms
 
 if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
@@ -48,7 +48,9 @@ def integral(reader: Reader, token: Token) -> Term:
     with reader.scope.binding(slot):
         if found and (found[0] > reader.at or not _goes_on(reader, found[1])):
             tokens = reader.tokens[reader.at : found[0]] or [Token("number", "1", token.at)]
-            body = reader.read(tokens[:-1] if tokens[-1].text == "*" else tokens, token)
+            integrand = reader.within(tokens[:-1] if tokens[-1].text == "*" else tokens, token)
+            integrand.is_integrand = True
+            body = integrand.whole()
             reader.at = found[1]
         else:
             reader.at = found[1] if found else reader.at
@@ -137,12 +139,17 @@ def evaluated(reader: Reader, term: Term) -> Term:
     if has([*under, *over], (r"\infty",)):
         message = "A value at infinity cannot be checked. Use a given moment or a standard integral."
         raise NotationError(message, token.at)
-    if len(variables) != 1 or not over:
+    if len(variables) != 1 or not over or varies(term, variables[0]):
         raise NotationError("Write out the value at the upper limit minus that at the lower.", token.at)
     high, low = (
         substitute(term, {variables[0]: reader.scalar(split(end, ("=",))[-1], token)}) for end in (over, under)
     )
     return within_limits(Add((high, Neg(low))), token.at)
+
+
+def varies(term: Term, var: Var) -> bool:
+    """Whether `term` holds a derivative by `var`, so that nothing else can be put in the place of `var`."""
+    return is_continuous(var) and any(isinstance(part, Deriv) and part.by == var for part in subterms(term))
 
 
 def _order(tokens: Tokens) -> tuple[int, Tokens]:
@@ -240,7 +247,7 @@ def primed(reader: Reader, term: Term, order: int, token: Token) -> Term:
             shown = latex(App(replace(term.symbol, name=head + "'" * order + bracket + rest), term.args))
     is_plain = len(by) == 1 and (isinstance(by[0], Var) or (isinstance(by[0], App) and not by[0].symbol.definition))
     if not is_plain or shape(by[0]) != SCALAR or order > _MAX_ORDER:
-        mend = reader.scope.suggestion(token.text) or r"Write a derivative as `\frac{d}{dt}`."
+        mend = reader.scope.suggestion(token.text) or r"Write a derivative as `\frac{d}{dt}`, or write out its value."
         raise NotationError(f"It is unclear what this prime means. {mend}", token.at)
     for _ in range(order):
         term = Deriv(term, by[0])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autograder.notation import conditions, sets
+from autograder.notation import conditions, sets, standard
 from autograder.notation.clauses import Clause, Lead
 from autograder.notation.definitions import defined
 from autograder.notation.errors import NotationError
@@ -14,7 +14,7 @@ from autograder.notation.expressions import Reader
 from autograder.notation.names import written_name
 from autograder.notation.setting import Scope, Setting
 from autograder.notation.spellings import RELATIONS
-from autograder.notation.tokens import Token, Tokens, has, split
+from autograder.notation.tokens import ROUND, Token, Tokens, has, letter_name, split
 from autograder.terms.nodes import App, Const, Identity, Pow, Symbol, Term
 from autograder.terms.walk import free_vars
 
@@ -94,7 +94,9 @@ class Chains:
             self.last = conditions.side(Reader(self.scope, (), sign), side, sign)
             self.scope.standing.update(var.name for var in free_vars(self.last))
         except NotationError as error:
-            entries.append(error)
+            last = entries[-1] if entries else None
+            if not (isinstance(last, NotationError) and last.offset == error.offset):
+                entries.append(error)
             self.last, self.is_broken = None, True
             self.number += 1
 
@@ -125,6 +127,8 @@ class Chains:
         written = written_name(name) if is_explicit or sign.text == "=" else None
         if not written or conditions.is_membership(sign, body) or self.is_taken(name, sign, is_explicit=is_explicit):
             return False
+        if not is_explicit and written.args and not self.is_new_function(written.head, written.args):
+            return False
         try:
             template, symbol = defined(self.setting, written, body, sign)
         except NotationError as error:
@@ -139,6 +143,11 @@ class Chains:
         self.last, self.is_broken = (None, True) if symbol.trait else (symbol.definition, False)
         self.scope.standing.update(param.name for param in symbol.params)
         return True
+
+    def is_new_function(self, head: Token, args: Token) -> bool:
+        """Any other `f(..) = ` is a claim, even if it is one that cannot be read."""
+        is_plain = args.text == ROUND and all(letter_name(part) for part in split(args.inner, (",",)))
+        return is_plain and head.text not in self.setting.names and head.text not in standard.HEADS
 
     def reading(self, tokens: Tokens, sign: Token) -> tuple[Term, Scope] | None:
         scope = Scope(self.setting)

@@ -51,6 +51,7 @@ class Reader:
         self.end = Token("sign", "", (tokens[-1] if tokens else near).at)
         self.last_summed: Var | None = None  # Bound by an unbracketed sum that ended the last product.
         self.wants_weight = False  # In the body of a sum, before any distribution.
+        self.is_integrand = False
 
     def peek(self, ahead: int = 0) -> Token:
         at = self.at + ahead
@@ -154,11 +155,11 @@ class Reader:
     def product(self, summing: Big | None = None, *, adjacent_only: bool = False) -> Term:
         """`summing` is the operator whose body this is: the body ends where another binds the same letter."""
         start = self.peek()
-        self.wants_weight = summing is not None and summing.op == "sum"
+        self.wants_weight = self.is_integrand or (summing is not None and summing.op == "sum")
         factors = [self.factor()]
         while not (summing and binders.rebinds(self, summing)):
             token = self.peek()
-            if symbols.is_distribution(factors[-1]):
+            if self.wants_weight and symbols.has_distribution(factors[-1]):
                 self.wants_weight = False
             if token.text in ("*", "/") and not adjacent_only:
                 self.take()

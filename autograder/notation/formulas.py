@@ -26,8 +26,9 @@ def _read(setting: Setting, text: str) -> Term:
     if len(text) > MAX_CHARACTERS:
         raise NotationError(f"A formula may have {MAX_CHARACTERS:,} characters.", 0)
     tokens = tokenize(layout.blanked(_DELIMITERS, layout.without_comments(text)), setting.known)
-    formula = split(split(tokens, (REASON,))[0], ("=", ":="))[-1] or tokens[:1]
+    faults = [token for token in tokens if token.kind == "bad"]
+    formula = split(split(tokens, (REASON,))[0], ("=", ":="))[-1] or faults
     scope = Scope(setting)
-    term = scope.settle(Reader(scope, formula, Token("sign", "", 0)).whole())
+    term = scope.settle(Reader(scope, formula, Token("sign", "", tokens[-1].at if tokens else 0)).whole())
     scope.require_declared(term, "Use only the symbols of the question.")
     return term

@@ -15,6 +15,7 @@ from autograder.terms.nodes import (
     SCALAR,
     TWO,
     Add,
+    App,
     Call,
     Div,
     E,
@@ -180,7 +181,7 @@ def _operand(reader: Reader, function: Token) -> Term:
     elif term == ONE and reader.accept("/"):
         term = Div(term, matrices.scalar(reader.factor(), function))
     reader.wants_weight = wants_weight
-    if _could_reach_further(reader):
+    if _could_reach_further(reader, term):
         shown = f"{function.typed} "
         raise AmbiguityError(
             f"It is unclear how far `{function.typed}` reaches. Write `{shown}(a b)` or `({shown}a) b`.", function.at
@@ -196,7 +197,7 @@ def _multiple_of_pi(reader: Reader, number: Num) -> Term:
     return reader.multiplied(factors, reader.peek())
 
 
-def _could_reach_further(reader: Reader) -> bool:
+def _could_reach_further(reader: Reader, term: Term) -> bool:
     following = reader.peek()
     if following.text == "/":
         after = reader.peek(1)
@@ -207,4 +208,7 @@ def _could_reach_further(reader: Reader) -> bool:
         return False
     # In `\sum_x \log q(x) p(x)`, the sum has no other weight.
     matches = symbols.best_matches(reader) if reader.wants_weight else []
+    is_weight = following.text == "frac" or (matches and matches[0].name.symbol.by_student)
+    if reader.wants_weight and is_weight and isinstance(term, App) and term.symbol.mass:
+        return False
     return not (matches and matches[0].name.symbol.mass)

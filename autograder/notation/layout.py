@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from autograder.notation.lexer import LINE_JOIN
-from autograder.notation.spellings import LOOKALIKES
+from autograder.notation.spellings import LOOKALIKES, RELATION_PATTERN
 
 _ENVIRONMENTS = (
     "equation|align|aligned|alignat|alignedat|flalign|gather|gathered|eqnarray|multline|multlined|split|displaymath"
@@ -31,11 +31,10 @@ _LIST_MARK = re.compile(
     r"|[•●]|[-+*>](?= +(?:\$|`|\\\(|[=≤≥]|[<>]=)))"
 )
 _BOLD = re.compile(r"(?<![^\s(])\*\*(?=\S)([^*\n]+)(?<=\S)\*\*(?![^\s.,:;)])")
-_RELATION = r"[=<>≤≥≠∈⩽⩾≔]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|equiv|coloneqq|triangleq)(?![A-Za-z])"
-_HAS_RELATION = re.compile(_RELATION)
+_HAS_RELATION = re.compile(RELATION_PATTERN)
 _PADDING = r"(?:[\s&$]|\\q?quad|\\[,;:! ]|\\(?:left|right)\.|\\h?(?:phantom|space)\{[^{}]{0,80}\}|\{\})*+"
 _LEADING_OPERATOR = re.compile(_PADDING + r"(?:([+*/·×⋅]|\\cdot(?!s)|\\times)|-(?!-?>))")
-_TRAILING_OPERATOR = re.compile(rf"(?:(?<![\^_])[-+*/·×⋅]|\\cdot|\\times|{_RELATION})\Z")
+_TRAILING_OPERATOR = re.compile(rf"(?:(?<![\^_])[-+*/·×⋅]|\\cdot|\\times|{RELATION_PATTERN})\Z")
 _TRAILING_PADDING = re.compile(r"(?:[\s&$]|\\q?quad|\\[,;:!]|\\right\.|\\nonumber|\\notag|\{\}|\\\\)+\Z")
 _REASON = re.compile(r"#(?!\\?\{)|&&(?=\s*\\text)")
 _SUBSCRIPT = re.compile(r"_\{[^{}]*\}")

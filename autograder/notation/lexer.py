@@ -53,7 +53,8 @@ def tokenize(text: str, known: Container[str], *, start: int = 0, plain: bool = 
     try:
         return lexer.sequence("")[0] + lexer.tags
     except _LimitError as error:
-        return [Token("bad", str(error), start), Token("sign", "=", start)]
+        fault = Token("bad", str(error), start)
+        return [fault, Token("sign", "=", start), fault] if re.search(sp.RELATION_PATTERN, text) else [fault]
 
 
 class Lexer:

@@ -170,6 +170,8 @@ def spelled(template: Template, brackets: str = ROUND) -> str:
 
 def aliases(template: Template) -> Iterator[Template]:
     r"""Other spellings that a teacher would accept: `t_i` for `t^{(i)}`, and `P(A, B)` for `P(A \cap B)`."""
+    if template.head in ("p", "q", "P"):
+        yield from _probability_aliases(template)
     match template.sup:
         case (Nest("()", (int(),) as hole),) if template.sub is None:
             yield replace(template, sub=hole, sup=None)
@@ -184,6 +186,23 @@ def aliases(template: Template) -> Iterator[Template]:
                 yield replace(template, args=(first, ",", second))
                 yield replace(template, args=(first, second))
                 yield replace(template, args=(first, upright("and"), second))
+
+
+def _probability_aliases(template: Template) -> Iterator[Template]:
+    r"""`p(z, x; \theta)`, `p_\theta(x, z)` and `p(x, z)` for `p(x, z \mid \theta)`."""
+    args = template.args or ()
+    orders = [args]
+    if args[1:2] == (",",) and args[3:4] in ((), ("|",), (";",)) and any(isinstance(arg, str) for arg in args[:3:2]):
+        orders.append((args[2], ",", args[0], *args[3:]))
+        yield replace(template, args=orders[1])
+    match args:
+        case (_, *_, "|" | ";" | ",", str() as parameter) if parameter.startswith("\\") and not template.sub:
+            for order in orders:
+                for sign in ("|", ";", ","):
+                    if sign != args[-2] and (sign == ";" or (sign == ",") == ("|" in args[:-2])):
+                        yield replace(template, args=(*order[:-2], sign, parameter))
+                yield replace(template, sub=(parameter,), args=order[:-2])
+                yield replace(template, args=order[:-2])
 
 
 def holes_in(pattern: Pattern | None) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from autograder.notation.layout import Row
 
@@ -20,7 +21,7 @@ _MOVES_ON = re.compile(r"\b(?:so|hence|thus|therefore|too|all|every|both|trivial
 _AFTER = re.compile(rf"\s*,?\s*(?:for|when|whenever|if|для|при){_CONDITION}")
 _DIRECTION = r"(?:conversely|now|first|next|then|also|for the \w+ direction|for the converse|direction|only if)"
 _ASSUMES = re.compile(
-    rf"(?P<lead>\$?\(?\$?\\?(?:\w*arrow|impl\w+|[<=>⇒⇐⟹⟸]+)\$?\)?\$?|\b{_DIRECTION})?[ ,:.)]*"
+    rf"(?P<lead>\$?\(?\$?\\?(?:\b\w{{4,9}}arrow|impl\w{{3,6}}|[<=>⇒⇐⟹⟸]{{1,4}})\$?\)?\$?|\b{_DIRECTION})?[ ,:.)]{{0,9}}"
     r"\b(?P<verb>assum(?:e|ing)|suppos(?:e|ing)|if|let|предположим|допустим|пусть|если)\b"
     r"(?:[ ,]+(?:that|now|first|conversely|instead|we have|every|each|all|the|что))*[ ,:]*",
     re.I,
@@ -73,11 +74,13 @@ def restriction_after(row: Row) -> Row | None:
 
 def assumptions(row: Row) -> Iterator[tuple[Row, bool]]:
     """What follows each "Suppose" or "If", and whether it surely opens a direction of the proof."""
-    for opener in _ASSUMES.finditer(row.text):
+    openers = list(_ASSUMES.finditer(row.text))
+    for opener, following in zip_longest(openers, openers[1:]):
         before = row.text[max(0, opener.start() - 20) : opener.start()].rstrip(" *_")
         is_firm = opener["verb"].lower() not in ("if", "let", "если", "пусть")
         if is_firm or opener["lead"] or before[-1:] in "\n.:)":
-            end = _CLAIM_END.search(row.text, opener.end(), opener.end() + 300)
-            part = _part(row, opener.end(), end.start() if end else opener.end() + 300)
+            limit = min(opener.end() + 300, following.start() if following else len(row.text))
+            end = _CLAIM_END.search(row.text, opener.end(), limit)
+            part = _part(row, opener.end(), end.start() if end else limit)
             part.text = _IN_WORDS.sub(lambda words: "=".ljust(len(words[0])), part.text)
             yield part, is_firm

@@ -90,7 +90,7 @@ BIG_OPERATORS = _words("sum prod int max min")
 ACCENTS = _table({"bar": "bar overline \u0304 \u0305", "hat": "hat widehat \u0302", "tilde": "tilde widetilde \u0303"})
 
 RELATIONS = _words(r"= != < <= > >= := =: \in \notin \approx")
-ARROWS = _words("=> <=>")
+RELATION_PATTERN = r"[=<>≤≥≠∈⩽⩾≔]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|equiv|coloneqq|triangleq)(?![A-Za-z])"
 OPERATORS = _words("+ - * /")
 SIGNS = _table(
     {

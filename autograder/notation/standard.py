@@ -49,7 +49,7 @@ from autograder.terms.walk import free_vars, shape, substitute, subterms
 if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
 
-_HEADS = {
+HEADS = {
     **dict.fromkeys(["E", EXPECTATION], "E"),
     **dict.fromkeys([VARIANCE, "V"], "Var"),
     COVARIANCE: "Cov",
@@ -63,14 +63,14 @@ _HEADS = {
 def starts(reader: Reader) -> bool:
     """Whether standard notation begins here. A letter that also has a meaning of its own needs clear signs."""
     token, following, setting = reader.peek(), reader.peek(1), reader.setting
-    head = _HEADS.get(unscripted(token.text))
+    head = HEADS.get(unscripted(token.text))
     if not head:
         return False
     is_taken = token.text in setting.known or bool(reader.scope.binder(token.text))
     if head == "KL" and following.text == "_":
         return texts(reader.peek(2).content) in ([KL], ["K", "L"])
     if head in ("E", "Var", "Cov"):
-        if is_taken:
+        if is_taken and len(token.text) == 1:
             names = setting.names.get(token.text, ())
             return following.text == SQUARE and all(name.symbol.trait != "set" for name in names)
         is_applied = following.text in (*BRACKETS, "_") or (following.text == "^" and reader.peek(3).text in BRACKETS)
@@ -95,7 +95,7 @@ def _is_random(reader: Reader, token: Token) -> bool:
 
 def read(reader: Reader) -> Term:
     token = reader.take()
-    head = _HEADS[unscripted(token.text)]
+    head = HEADS[unscripted(token.text)]
     if head == "KL":
         term = _divergence(reader, token)
     elif head == "H":
@@ -340,6 +340,7 @@ def _operands(reader: Reader, head: str, token: Token) -> list[Term]:
 
 
 def _moment(reader: Reader, head: str, token: Token) -> Term:
+    names_letter = reader.peek().text == "_" and has([*reader.peek(1).content, reader.peek(2)], (r"\sim",))
     under = _under(reader, token)
     power = reader.scalar(reader.take().content, token) if reader.accept("^") else None
     with reader.scope.binding(*(Slot(var.name, var.domain) for var in (under[1] if under else ()))):
@@ -347,7 +348,8 @@ def _moment(reader: Reader, head: str, token: Token) -> Term:
     if len(terms) > 1 + (head == "Cov"):
         raise NotationError("A comma cannot stand in these brackets.", token.at)
     weight, variables = under or _implied(reader, Mul(tuple(terms)), token)
-    weight, variables = _with_letters_of(reader, Mul(tuple(terms)), weight, variables)
+    if not names_letter:
+        weight, variables = _with_letters_of(reader, Mul(tuple(terms)), weight, variables)
     script = _shown(reader, weight, variables)
     if script != latex(weight):
         script = ", ".join(var.name for var in variables) + rf" \sim {script}"
@@ -375,13 +377,14 @@ def _with_letters_of(reader: Reader, body: Term, weight: Term, variables: list[V
     if len(variables) > 1 or variables[0] in free:
         return weight, variables
     scope = reader.scope
+    taken = {param for symbol in reader.setting.distributions for param in symbol.params}
     others = [
         var
         for var in free
         if var.domain == variables[0].domain
-        and var not in free_vars(weight)
+        and var not in (*free_vars(weight), *taken)
         and not (scope.undecided(var) or var.name in scope.standing)
-        and (var.name == variables[0].name or not scope.binder(var.name))
+        and not scope.binder(var.name)
     ]
     namesakes = [var for var in free if var.name == variables[0].name]
     if len(others := namesakes or others) != 1:

@@ -12,7 +12,7 @@ from autograder.notation.spellings import DOUBLE_I, INDICATOR, PROBABILITY
 from autograder.notation.tokens import ROUND, Token, Tokens, has, letter_name, split, unscripted
 from autograder.notation.typeset import latex
 from autograder.terms.nodes import REALS, SCALAR, App, Const, Finite, Identity, Size, Space, Symbol, Term, Var
-from autograder.terms.walk import element_domain, shape
+from autograder.terms.walk import element_domain, shape, subterms
 
 if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
@@ -21,8 +21,8 @@ _FUNCTION_LETTERS = frozenset([*"fghFG", r"\phi", r"\psi", r"\Phi", r"\ell"])
 _CONSTANTS = {"e": Const("e"), "E": Const("e"), r"\pi": Const("pi")}  # The capital is sympy's.
 
 
-def is_distribution(term: Term) -> bool:
-    return isinstance(term, App) and bool(term.symbol.mass)
+def has_distribution(term: Term) -> bool:
+    return any(isinstance(part, App) and part.symbol.mass for part in subterms(term))
 
 
 def best_matches(reader: Reader) -> list[Match]:
@@ -30,6 +30,8 @@ def best_matches(reader: Reader) -> list[Match]:
     head = reader.peek().text
     declared = reader.setting.names
     found = declared.get(head) or declared.get("P" if head == PROBABILITY else unscripted(head)) or ()
+    if not found and reader.peek(1).text == ROUND:
+        found = declared.get(rf"\mathcal{{{head}}}", ())
     matches = [match for name in found if (match := names.match(name, reader.tokens, reader.at, bare=reader.bare))]
     best = max(map(_closeness, matches), default=None)
     return [match for match in matches if _closeness(match) == best]
@@ -109,6 +111,10 @@ def _application(reader: Reader, matches: list[Match]) -> Term:
         for place, param in enumerate(symbol.params)
     )
     term: Term = App(symbol, args)
+    for param, arg in zip(symbol.params, args, strict=True):
+        if arg != param and symbol.definition and calculus.varies(symbol.definition, param):
+            message = f"This is defined by a derivative, so its argument must stay `{param.name}`. Write out its value."
+            raise NotationError(message, token.at)
     if match.primes:
         is_matrix = symbol.shape != SCALAR and match.primes == 1
         term = matrices.transposed(term) if is_matrix else calculus.primed(reader, term, match.primes, token)

@@ -209,11 +209,17 @@ W = r"W := \sum_{i=1}^{N} w_{i}"
         (r"Let $W = \sum_i w_i$ and $V = 2W$ and $U := 3$. $$V > 0$$", [W, "V := 2 W", "V > 0"]),
         (r"$$W > 0$$ where $W = \sum_i w_i$.", [W, "W > 0"]),
         ("Let W = sum_i w_i be the total.\nW > 0", [W, "W > 0"]),
-        ("total := 2\nS1 = 3\ntotal < S1", [r"\mathrm{total} := 2", r"\mathrm{S1} := 3", r"\mathrm{total} < \mathrm{S1}"]),
+        (
+            "total := 2\nS1 = 3\ntotal < S1",
+            [r"\mathrm{total} := 2", r"\mathrm{S1} := 3", r"\mathrm{total} < \mathrm{S1}"],
+        ),
         ("num = 2*N\nnum > 0", [r"\mathrm{num} := 2 N", r"\mathrm{num} > 0"]),
         ("W_wrong := 2\nW_wrong > 0", [r"W_{\mathrm{wrong}} := 2", r"W_{\mathrm{wrong}} > 0"]),
         (r"$$W_{\text{bad}} := 2$$ $$W_{bad} > 0$$", [r"W_{\mathrm{bad}} := 2", r"W_{\mathrm{bad}} > 0"]),
-        (r"$$W_+ := 1, W_- := 2, W_{E^c} := 3$$ $$W_+ < W_- W_{E^c}$$", ["W_{+} := 1", "W_{-} := 2", "W_{E^{c}} := 3", "W_{+} < W_{-} W_{E^{c}}"]),
+        (
+            r"$$W_+ := 1, W_- := 2, W_{E^c} := 3$$ $$W_+ < W_- W_{E^c}$$",
+            ["W_{+} := 1", "W_{-} := 2", "W_{E^{c}} := 3", "W_{+} < W_{-} W_{E^{c}}"],
+        ),
         (r"$$\epsilon_t := 1$$ $$\varepsilon_t > 0$$", [r"\epsilon_{t} := 1", r"\epsilon_{t} > 0"]),
         (r"$$r_k := 2 w_k$$ $$r_j > 0$$", ["r_{k} := 2 w_{k}", "r_{j} > 0"]),
         (r"$$g(u) := u^2$$ $$g(N) > 0$$", ["g(u) := u^{2}", "g(N) > 0"]),
@@ -223,7 +229,10 @@ W = r"W := \sum_{i=1}^{N} w_{i}"
         (r"$$e := 1$$ $$e > 0$$", ["e := 1", "e > 0"]),
         (r"$$W := W + 1$$", ["unreadable 1:8"]),
         (r"$$u = e^{\ln u}$$", [r"u = e^{\ln u}"]),
-        (r"$$E = \{i : t^{(i)} h_t(x^{(i)}) = -1\}$$", [r"\mathbb{1}[i \in E] = \mathbb{1}[t^{(i)} h_{t}(x^{(i)}) = -1]"]),
+        (
+            r"$$E = \{i : t^{(i)} h_t(x^{(i)}) = -1\}$$",
+            [r"\mathbb{1}[i \in E] = \mathbb{1}[t^{(i)} h_{t}(x^{(i)}) = -1]"],
+        ),
     ],
 )
 def test_definitions(text, expected):
@@ -275,7 +284,9 @@ def test_sides_of_different_shapes_are_left_to_the_checker():
     assert summary("gaussian-kl", r"$$\mathrm{tr}(C) = C$$") == [r"\operatorname{tr}(C) = C"]
 
 
-@pytest.mark.parametrize("text", ["It is clear.", "So KL(p||q) >= 0.", "Since $KL(p\\|q) \\ge 0$, we are done.", "$$p(x)$$"])
+@pytest.mark.parametrize(
+    "text", ["It is clear.", "So KL(p||q) >= 0.", "Since $KL(p\\|q) \\ge 0$, we are done.", "$$p(x)$$"]
+)
 def test_prose_alone_has_no_steps(text):
     assert lines("kl-nonneg", text) == ()
     assert has_prose(text)
@@ -292,7 +303,10 @@ ZERO_OR_ONE = r"p(x) \in \{0, 1\}"
     ("text", "expected"),
     [
         (r"($\Rightarrow$) Suppose $H(p) = 0$. Then $$p(x) \ln p(x) = 0$$", ["assume H(p) = 0", r"p(x) \ln p(x) = 0"]),
-        (r"**Conversely,** if $p(x) \in \{0,1\}$ for all $x$, then $$H(p) = 0$$", [f"assume {ZERO_OR_ONE}", "H(p) = 0"]),
+        (
+            r"**Conversely,** if $p(x) \in \{0,1\}$ for all $x$, then $$H(p) = 0$$",
+            [f"assume {ZERO_OR_ONE}", "H(p) = 0"],
+        ),
         (r"Now assume that every $p(x)$ is 0 or 1. $$H(p) = 0$$", [f"assume {ZERO_OR_ONE}", "H(p) = 0"]),
         (r"Suppose $$H(p) = 0$$ so $$p(x) = 0 \text{ or } p(x) = 1$$", ["assume H(p) = 0", ZERO_OR_ONE]),
         (r"$$\text{Assume } H(p) = 0$$ $$\implies p(x) = 0 \lor p(x) = 1$$", ["assume H(p) = 0", ZERO_OR_ONE]),
