@@ -79,14 +79,13 @@ def _says_something(body: str) -> bool:
 
 def failure(reply: Reply) -> str:
     """What went wrong with a probe, in our own words: student code chooses the error's text."""
-    if reply.error == "NameError":
-        return "is not defined, or uses a name that is not"
-    if reply.error == "NotImplementedError":
-        return "is not written yet"
-    for limit in ("time", "memory"):
-        if limit in reply.error.lower():
-            return f"ran out of {limit}"
-    return "raised an error"
+    return {
+        "NameError": "is not defined, or uses a name that is not",
+        "NotImplementedError": "is not written yet",
+        "time limit": "ran out of time",
+        "memory limit": "ran out of memory",
+        "MemoryError": "ran out of memory",
+    }.get(reply.error, "raised an error")
 
 
 def value_of(name: str, reply: Reply) -> Any:

@@ -9,11 +9,11 @@ Mode = Literal["graded", "exam", "practice"]
 
 # What stands in each kind of typed answer cell when it is released.
 PROMPTS = {
-    "number": "# Type a number on the next line, such as 2.5 or 3/8, and run the cell.",
+    "number": "# Type a number on the next line, as a decimal or a fraction, and run the cell.",
     "formula": "# Type a formula on the next line, in LaTeX or plain text, and run the cell.",
     "choice": "# Type one option on the next line, and run the cell.",
     "choices": "# Type every option that applies on the next line, or none, and run the cell.",
-    "proof": "% Write your proof below, in LaTeX or plain text, and run the cell.",
+    "proof": "% Write your proof below, then run the cell. LaTeX works, so does plain text.",
 }
 
 _HEADER = re.compile(rf"%%({'|'.join(['problem', *PROMPTS])})(?:\s+(\S+)\s*(.*))?")
@@ -55,7 +55,7 @@ def is_comment(line: str) -> bool:
 
 
 def read_magic(source: str) -> Magic | None:
-    lines = source.splitlines()
+    lines = source.splitlines() if "%%" in source else []
     for number, line in enumerate(lines, 1):
         if header := _HEADER.fullmatch(line.strip()):
             kind, name, options = header.groups("")

@@ -51,7 +51,8 @@ class FormulaCheck(Check):
         return ((self.name, "formula" if self.cell else "value"),)
 
     def judge(self, work: Work) -> Mark:
-        answer = formula_in(work.text(self.cell)) if self.cell else _spelling(value_of(self.name, work.replies[0]))
+        lines = lines_of(work.text(self.cell)) if self.cell else [_spelling(value_of(self.name, work.replies[0]))]
+        answer = " ".join(lines)
         compare = work.book.problems.compare
         report = compare(self.given, answer, self.key, self.form or ("closed" if self.is_closed else ""))
         # Student code chooses what a variable holds, so nothing of that is quoted back.
@@ -67,6 +68,8 @@ class FormulaCheck(Check):
             reason, review = f"This could not be read as a formula. {message}", f"Unreadable. {report.message}"
         elif report.verdict == Verdict.UNVERIFIED:
             reason = review = "It was neither proved right nor shown wrong."
+        elif len(lines) > 1 and compare(self.given, lines[-1], self.key).verdict == Verdict.PROVED:
+            reason, review = "A person will look at how it is written.", "Right only if the last line is read alone."
         else:
             reason = f"That is not right. {_evidence(report) if self.cell else ''}"
             secret = f"{self.key}. {report.counterexample or ''}"

@@ -12,7 +12,7 @@ from autograder.check import session
 from autograder.check.base import RIGHT, Check, Options, Undecided, Work, Wrong, failure, require_share
 from autograder.check.numbers import find_slip
 from autograder.check.properties import Holds, Property, PropertyError, conform
-from autograder.check.values import Tolerance, agreement, key_of, matches, show
+from autograder.check.values import Tolerance, agreement, default_tolerance, key_of, matches, show
 from autograder.results.errors import UserError
 from autograder.results.marks import Mark
 from autograder.results.plain import NotPlainData, to_plain
@@ -168,7 +168,7 @@ def function(
         FunctionCheck(
             name=name,
             cases=tuple(cases),
-            tolerance=Tolerance.of(tol, rtol) or Tolerance(),
+            tolerance=Tolerance.of(tol, rtol) or default_tolerance(name, [] if holds else (case.key for case in cases)),
             holds=None if holds is None else Property.of(holds),
             slips={message: _slip_results(message, wrong, cases) for message, wrong in (slips or {}).items()},
             slip_credit=require_share("slip_credit", slip_credit),
@@ -181,9 +181,12 @@ def function(
 def _case(name: str, model: Callable[..., Any], given: Any, edge: str) -> Case:
     arguments = given if isinstance(given, Call) else call(*given) if isinstance(given, tuple) else call(given)
     try:
-        return Case(arguments, arguments.result_of(model), edge)
+        key = arguments.result_of(model)
     except Exception as error:
         raise UserError(f"The model's {name}({arguments}) raised {type(error).__name__}: {error}") from error
+    if not edge and isinstance(key, float) and np.isnan(key):
+        raise UserError(f"The model's {name}({arguments}) is NaN. Mend it or, if that is right, make it an edge case.")
+    return Case(arguments, key, edge)
 
 
 def _slip_results(message: str, wrong: Callable[..., Any], cases: Sequence[Case]) -> list[Any]:

@@ -127,18 +127,20 @@ def ready(name: str, kind: str, *, optional: bool = False) -> None:
     notes: list[str] = []
     if kind not in PROMPTS:
         finding, notes = _with_practice(notebook, _inspect(notebook.namespace, name, kind))
-    elif name not in notebook.typed:
+    elif name not in notebook.findings:
         finding = Finding(name, State.UNANSWERED, f"Run the cell that starts with `%%{kind} {name}` first.")
     else:
         finding = notebook.findings[name]
         if finding.state == State.READY:
-            finding = replace(finding, message="Well formed. It is marked after you hand in.")
+            finding = replace(finding, message="Well formed.")
         elif kind == "proof":
             checks = [check for check in notebook.practice if check.name == name]
             notes = [check.explanation if finding.is_fine else check.hint for check in checks]
             notes += [_tally(notebook)] if checks else []
         elif finding.state != State.UNANSWERED:
             finding = replace(finding, message=f"{finding.state.capitalize()}: see above.")
+    if finding.state == State.READY and notebook.mode != "practice":
+        finding = replace(finding, message=f"{finding.message} It is marked after you hand in.")
     show_finding(replace(finding, optional=optional), *notes, record=True)
     if os.environ.get("NBGRADER_EXECUTION") == "validate" and not finding.is_fine and not optional:
         raise UserError(f"{name}: {finding.message}")  # nbgrader's Validate button sees only errors.
@@ -154,14 +156,14 @@ def _inspect(namespace: dict[str, Any], name: str, kind: str) -> Finding:
         code = getattr(value, "__code__", None)
         if code and code.co_names == ("NotImplementedError",):
             return Finding(name, State.UNANSWERED, _UNANSWERED)
-        return Finding(name, State.READY, "Defined. It is called on hidden inputs after you hand in.")
+        return Finding(name, State.READY, "Defined.")
     try:
         plain = to_plain(value)
     except NotPlainData:
         return Finding(name, State.UNREADABLE, f"A `{type(value).__name__}` cannot be marked. Use numbers or arrays.")
     if kind == "numeric" and as_numbers(plain, expressions=True) is None:
         return Finding(name, State.UNREADABLE, "It should be a number, or a list or array of numbers.")
-    return Finding(name, State.READY, f"Read as `{' '.join(show(plain).split())}`. It is marked after you hand in.")
+    return Finding(name, State.READY, f"Read as `{' '.join(show(plain).split())}`.")
 
 
 def mode(name: Mode, keys: str = "") -> None:

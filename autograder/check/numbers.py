@@ -9,7 +9,16 @@ import numpy as np
 from autograder.check import session
 from autograder.check.base import RIGHT, Check, Options, TypedCheck, Work, require_share, value_of
 from autograder.check.reading import read_number
-from autograder.check.values import USUAL_SLIPS, Tolerance, agreement, as_numbers, key_of, matches, show
+from autograder.check.values import (
+    USUAL_SLIPS,
+    Tolerance,
+    agreement,
+    as_numbers,
+    default_tolerance,
+    key_of,
+    matches,
+    show,
+)
 from autograder.results.errors import UserError
 from autograder.results.marks import Mark
 from autograder.results.probes import Probe
@@ -106,7 +115,7 @@ def number(
     key = key_of(key)
     if key is None:
         raise UserError(f"The model's {name} is None.")
-    tolerance = Tolerance.of(tol, rtol) or (_typed_tolerance(key) if cell else _variable_tolerance(name, key))
+    tolerance = Tolerance.of(tol, rtol) or (_typed_tolerance(key) if cell else default_tolerance(name, [key]))
     wrong = {message: key_of(value) for message, value in (slips or {}).items()}
     target = Target(key, tolerance, wrong, require_share("slip_credit", slip_credit))
     for message, value in wrong.items():
@@ -121,12 +130,3 @@ def number(
 def _typed_tolerance(key: Any) -> Tolerance:
     """A count must be exact; anything else needs three significant digits."""
     return Tolerance(relative=1e-12) if np.all(np.round(key) == key) else _THREE_DIGITS
-
-
-def _variable_tolerance(name: str, key: Any) -> Tolerance:
-    array = as_numbers(key)
-    if array is not None and array.size and 0 < np.abs(array.ravel()).max() < 1e-6:
-        raise UserError(
-            f"The model's {name} is {show(key)}. If that is 0 but for rounding, add tol=1e-9; if not, add rtol=1e-6."
-        )
-    return Tolerance()

@@ -6,6 +6,7 @@ This is the one pickle in the package. It goes only that way, in a notebook that
 import ast
 import base64
 import builtins
+import dis
 import importlib
 import io
 import linecache
@@ -21,7 +22,10 @@ from autograder.results.errors import UserError
 
 def pack(checks: Sequence[Check]) -> str:
     data = io.BytesIO()
-    _Packer(data, protocol=4).dump(list(checks))
+    try:
+        _Packer(data, protocol=4).dump(list(checks))
+    except (pickle.PicklingError, TypeError) as error:
+        raise UserError(f"A property uses something that cannot go out for practice ({error}).") from error
     return base64.b64encode(zlib.compress(data.getvalue())).decode()
 
 
@@ -48,7 +52,7 @@ class _Packer(pickle.Pickler):
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)

@@ -57,7 +57,7 @@ class Property:
 
 def _bound_now(test: Callable[..., Any]) -> Callable[..., Any]:
     """A copy that sees the notebook's names as they are now, whatever later cells do to them."""
-    if not isinstance(test, FunctionType):
+    if not isinstance(test, FunctionType) or test.__module__ != "__main__":
         return test
     bound = FunctionType(test.__code__, dict(test.__globals__), test.__name__, test.__defaults__, test.__closure__)
     bound.__kwdefaults__ = test.__kwdefaults__

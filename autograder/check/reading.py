@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 from autograder.check.base import Undecided
@@ -19,7 +20,8 @@ _INFINITY = re.compile(r"([+-]?)\s*(∞|\\infty|(np\.|math\.)?inf(inity)?|oo)", 
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _THOUSANDS = re.compile(r"(?<![\d.,])([1-9]\d{0,2}),(\d{3})(?![\d.,])")
 
-_AND = {"and", "и", "와", "과", "및"}
+_FILLERS = {"and", "answer", "option", "options", "и", "вариант", "ответ", "및", "답", ""}
+_PARTICLES = "와과번"  # Korean joins "and" and "number" to the word before.
 _SEPARATORS = re.compile(r"""[\s,;&+.()\[\]{}'"‘’“”«»`*$、]+""")
 _LOOK_ALIKES = str.maketrans("ас", "ac")  # Not the Cyrillic В, which may mean the third option.
 
@@ -59,6 +61,9 @@ def read_number(text: str, unit: str = "") -> TypedNumber:
     joined = _THOUSANDS.sub(r"\1\2", last)
     if joined != last:
         return TypedNumber(_value(last), _value(joined), "the comma separates thousands")
+    for side in earlier:
+        with suppress(Undecided):  # The first side may be a name.
+            return TypedNumber(_value(last), _value(side), f"the answer is {side}, before it was rounded")
     return TypedNumber(_value(last))
 
 
@@ -111,12 +116,12 @@ def read_choice(text: str, labels: tuple[str, ...], *, multiple: bool) -> tuple[
     words = [word for word in _SEPARATORS.split(re.sub(r"^\w{2,}\s*[=:]", "", line)) if word]
     if multiple and words == ["none"] and "none" not in known:
         return ()
-    for word in words:
+    for word in (word if word in known else word.rstrip(_PARTICLES) for word in words):
         if word in known:
             chosen.add(word)
         elif set(word) <= known and max(map(len, known)) == 1:
             chosen.update(word)
-        elif word not in _AND:
+        elif word not in _FILLERS:
             chosen.clear()
             break
     if not chosen:

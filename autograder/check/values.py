@@ -3,7 +3,7 @@
 import math
 import reprlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Number
 from typing import Any
@@ -53,6 +53,18 @@ class Tolerance:
             near = np.abs(answer - key) <= np.maximum(self.absolute, relative * np.abs(key)) * _ROUNDING
         same = (answer == key) | (np.isnan(answer) & np.isnan(key))
         return np.asarray(same | (near & np.isfinite(key)))
+
+
+def default_tolerance(name: str, keys: Iterable[Any]) -> Tolerance:
+    """Tiny keys may be rounding errors or real values, and either guess would mark some answers wrongly."""
+    arrays = [array.ravel() for array in map(as_numbers, keys) if array is not None and array.size]
+    largest = max((np.abs(array).max() for array in arrays), default=0)
+    if 0 < largest < 1e-6:
+        raise UserError(
+            f"The model's {name} is at most {float(largest):.2g}. "
+            "If that is 0 but for rounding, add tol=1e-9; if not, add rtol=1e-6."
+        )
+    return Tolerance()
 
 
 def _is_whole(array: NDArray[Any]) -> bool:

@@ -64,7 +64,7 @@ class WitnessCheck(Check):
         return Mark(
             unmet / len(self.holds.conditions) if self.partial else 0.0,
             self.holds.complaint(unmet),
-            review="Right only if a comma separates thousands, or a % sign is left out." if doubt else "",
+            review="Right only if a typed number is read another way." if doubt else "",
             answer=answer,
             secret=secret,
         )

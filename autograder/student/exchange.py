@@ -2,6 +2,7 @@
 
 import glob
 import shutil
+import stat
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,7 +32,9 @@ class Exchange:
         if sys.platform == "win32":  # nbgrader has none there.
             return None
         # A student's config lies where they fetched: one level up, or two if the path includes the course.
-        places = [place for place in (Path.cwd(), folder, *folder.parents[:2]) if any(place.glob("nbgrader_config.*"))]
+        # It is code, so not from a folder such as /tmp, where anyone could have left one.
+        above = [place for place in folder.parents[:2] if not place.stat().st_mode & stat.S_IWOTH]
+        places = [place for place in (Path.cwd(), folder, *above) if any(place.glob("nbgrader_config.*"))]
         config = load_config(places[0] if places else folder)
         config.CourseDirectory.assignment_id = folder.name
         course_id = course_id or config.CourseDirectory.get("course_id", "")

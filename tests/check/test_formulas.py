@@ -28,6 +28,10 @@ def test_an_unreadable_formula_goes_to_a_person(question):
     assert marked.review
 
 
+def test_working_above_the_answer_is_not_silently_multiplied_in(question):
+    assert question("%%formula f real: a\n2a", 'check.formula("f")')("a + a\n2a").review
+
+
 def test_a_required_form(question):
     mark = question("%%formula f real: a\na^2 + 2a + 1", 'check.formula("f", form="expanded", form_credit=0.25)')
     assert [mark(text).share for text in ("1 + 2a + a^2", "(a+1)^2", "a^2 + 1")] == [1, 0.25, 0]

@@ -21,6 +21,7 @@ check.function(
         ("return 0.0", 0, "not right"),
         ("print(1)", 0, "`return` missing"),
         ("return [1, 2]", 0, "result should be a single number"),
+        ("raise RuntimeError()", 0, "raised an error"),
         ("raise NotImplementedError()", 0, "not written yet"),
     ],
 )
@@ -86,6 +87,8 @@ def test_against_a_property(question):
     ("model", "test", "mend"),
     [
         ("f = 1", 'check.function("f", [1])', "not a function"),
+        ("f = lambda x: x * np.nan", 'check.function("f", [1.0])', "is NaN"),
+        ("f = np.exp", 'check.function("f", [-30.0, -40.0])', "add rtol"),
         ("f = abs", 'check.function("f")', "give inputs"),
         ("f = lambda x: 1 / x", 'check.function("f", [0])', "f(0) raised ZeroDivisionError"),
         ("f = lambda x: np.random.rand()", 'check.function("f", [0])', "fails its own check"),

@@ -11,7 +11,7 @@ FALSE_PROOF = "%%proof squares\n$$a^2 + b^2 = (a + b)^2 \\ge 2ab$$"
     [
         ("%%number x cm\n2,5 cm", "Read as 2.5 cm."),
         ("%%number x\n1 000", "side by side"),
-        ("%%number x\n# Type a number on the next line, such as 2.5 or 3/8, and run the cell.", "Not answered yet"),
+        ("%%number x\n\n", "Not answered yet"),
         ("%%choices x A-D\nda", "Read as A, D."),
         ("%%choice x A-D\nE", "out of A, B, C, D"),
         ("%%choice\nA", "name is missing"),

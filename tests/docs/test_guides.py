@@ -1,5 +1,6 @@
 """The examples in the guides for instructors and students, and in the reference for checks, really run."""
 
+import csv
 import re
 import shlex
 import shutil
@@ -47,14 +48,19 @@ def test_the_spellings_of_numbers_are_read():
 
 
 def test_the_instructors_commands_and_then_the_students(tmp_path, cli):
-    folder = tmp_path
+    folder, printed = tmp_path, {}
     for program, *arguments in commands("instructor.md"):
         if program == "cd":
             folder /= arguments[0]
         else:
             result = cli(folder, *arguments)
             assert result.returncode == 0, result.stderr
-    work = shutil.copytree(folder / "solutions" / "ps1", tmp_path / "home" / "ps1")
+            printed[arguments[0]] = result.stdout
+    rows = {row["student"]: row for row in csv.DictReader(printed["export"].splitlines())}
+    assert (rows["ada"]["points_so_far"], rows["ada"]["review"]) == ("20", "in-words: marked by hand")
+    assert (rows["ben"]["coin-variance"], rows["ben"]["longest-run"], rows["chen"]["score"]) == ("0.5", "2.5", "5")
+
+    work = shutil.copytree(folder / "release" / "ps1", tmp_path / "home" / "ps1")
     shutil.copy(folder / "submitted" / "ada" / "ps1" / "ps1.ipynb", work)
     (work.parent / "write-up.pdf").write_bytes(b"%PDF-1.4")
     for _, *arguments in commands("student.md"):
