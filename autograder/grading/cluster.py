@@ -1,5 +1,6 @@
 """Grading on Dask workers. Each has a Grader of its own, and all that it needs travels with the tasks."""
 
+import asyncio
 import ipaddress
 import tempfile
 import threading
@@ -54,6 +55,7 @@ class Cluster:
         self._network = settings.network
         with ExitStack() as stack:
             try:
+                asyncio.run(_knock(address))
                 self._client = stack.enter_context(Client(address, timeout=10, set_as_default=False))
                 self._client.wait_for_workers(1, timeout=_WORKER_WAIT)
             except (OSError, RuntimeError, TypeError, ValueError) as error:
@@ -117,6 +119,15 @@ class _Sealed:
 
     def open(self) -> Any:
         return self._content
+
+
+async def _knock(address: str) -> None:
+    """A Client that fails to connect hangs at exit and prints a traceback, so the address is tried without one."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    connection = await connect(address, timeout=10, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 def _split(address: str) -> tuple[str, str, int]:

@@ -1,5 +1,6 @@
 """Grades submissions against a frame: repair, run, judge. It knows no gradebook."""
 
+import ast
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ from autograder.grading.judge import Briefing, Judge, JudgeFailed, MarkRequest, 
 from autograder.grading.questions import BY_HAND, IN_PDF, Question, doubt, questions
 from autograder.grading.scoring import Rulings, classic_evidence, model_fault, noting, settle
 from autograder.repair import Fitted, Placed, Repaired, Repairer
+from autograder.repair.code import statements
 from autograder.results.errors import UserError
 from autograder.results.marks import CellResult, Mark, SubmissionResult
 from autograder.runner import Cell, Files, Job, Lesson, Outcome, Runner
@@ -88,11 +90,12 @@ class Grader:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        tests = {(notebook, cell.grade_id): cell.source for notebook, cell in self._frame.questions}
         accidents = (
             f"{notebook}.ipynb: the last expression of test {grade_id} is the number {cell.model_returned:g}, "
             "which is read as its points. If that is not meant, assert something about it instead."
             for (notebook, grade_id), cell in self._model.items()
-            if cell.model_returned is not None and (model_fault(cell) or not cell.model_returned)
+            if cell.model_returned is not None and (model_fault(cell) or not _ends_in_score(tests[notebook, grade_id]))
         )
         return (*self._briefing.warnings, *accidents)
 
@@ -253,6 +256,12 @@ def unassessed(frame: Frame, repaired: Repaired, student: str, fault: object = "
         notebook.name: notebooks.build(notebook, own) for notebook, own in zip(frame.notebooks, placed, strict=True)
     }
     return Assessment(_result(student, repaired, cells, repaired.repairs), built, sound=not fault)
+
+
+def _ends_in_score(test: str) -> bool:
+    """A variable or a sum may well be meant as points. A call's result, such as `f(2)`, seldom is."""
+    last = (statements(test) or [ast.Pass()])[-1]
+    return isinstance(last, ast.Expr) and isinstance(last.value, ast.Name | ast.BinOp | ast.IfExp | ast.Constant)
 
 
 def _ours(fault: object) -> str:

@@ -47,6 +47,11 @@ def defined_names(source: str) -> set[str]:
     return {name for statement in body for name in _bound(statement)}
 
 
+def defined_functions(source: str) -> set[str]:
+    """Classes too."""
+    return {statement.name for statement in statements(source) or () if isinstance(statement, _DEFINITIONS)}
+
+
 def _bound(statement: ast.stmt) -> Iterator[str]:
     pending: list[ast.AST] = [statement]
     while pending:

@@ -42,12 +42,19 @@ def fit(outline: Outline, cells: Sequence[StudentCell], matching: Matching) -> F
     return _Fitting(outline, cells, matching).result()
 
 
+def _is_mathematics(cell: StudentCell | None) -> bool:
+    if cell is None or magic_of(cell.source) or (cell.kind == "code" and code.statements(cell.source) is not None):
+        return False
+    return any(sign in cell.source for sign in "=<>\\≤≥")
+
+
 class _Fitting:
     def __init__(self, outline: Outline, cells: Sequence[StudentCell], matching: Matching) -> None:
         self._outline = outline
         self._cells = cells
         self._matching = matching
         self._names = cache(lambda kind, source: code.defined_names(self._code(StudentCell(kind, source))))
+        self._defined_functions = cache(code.defined_functions)
         self._repairs: list[str] = []
         self._doubts: dict[int, str] = {}
         # The student's own cells by position, and the index of the instructor's cell that each goes in front of.
@@ -69,7 +76,12 @@ class _Fitting:
             ):
                 self._salvage(index, position)
         # Every answer gets its chance at the strong evidence before any falls back on the weak.
-        for adopt in (self._adopt_by_name, self._adopt_by_place, self._adopt_copy):
+        for index in self._outline.answers:
+            if index not in self._answers:
+                self._adopt_by_name(index)
+        for index in self._outline.answers:
+            self._borrow(index)
+        for adopt in (self._adopt_by_place, self._adopt_copy):
             for index in self._outline.answers:
                 if index not in self._answers:
                     adopt(index)
@@ -134,7 +146,7 @@ class _Fitting:
         cell, text = self._cells[position], self._matching.texts[position]
         index = self._outline.by_grade_id.get(cell.grade_id)
         if index is None and cell.was_test:
-            return any(code.defined_names(cell.source) & wanted for wanted in self._outline.wanted.values())
+            return bool(code.defined_names(cell.source) & self._outline.answer_names)
         if cell.kind != "code" and text in self._outline.by_text:
             return False
         return bool(text) and text not in self._outline.stubs and (index is None or text != self._outline.texts[index])
@@ -152,9 +164,11 @@ class _Fitting:
             added = code.added_code(cell.source, frame.released) if is_python else cell.source
         else:
             unanswered = {name for i, names in outline.wanted.items() if i not in self._answers for name in names}
-            answered = {name for names in outline.wanted.values() for name in names}
             added = code.added_code(
-                cell.source, frame.released, outline.given_names | answered, unanswered - outline.given_names
+                cell.source,
+                frame.released,
+                outline.given_names | outline.answer_names,
+                unanswered - outline.given_names,
             )
         self._note(index, "differed from the released one, and was restored" + ("; additions were kept" * bool(added)))
         if added:
@@ -174,12 +188,15 @@ class _Fitting:
         found = [p for p in found if self._extras[p].kind == "code"] or [
             p for p in found if code.statements(self._code(self._extras[p])) is not None
         ]
-        cells = self._outline.cells
-        test = next((i for i in range(index, len(cells)) if cells[i].kind is Kind.TEST), len(cells))
-        previous = max((i for i in self._outline.answers if i < index), default=-1)
-        following = min((i for i in self._outline.answers if i > test), default=len(cells))
-        # Variables are reused from question to question, so from far away only a function or class is the answer.
-        found = [p for p in found if previous < self._slots[p] <= following or self._is_definition(p)]
+        previous, test, following = self._outline.surroundings(index)
+        # Variables are reused from question to question, so from further down only a function or class is the answer.
+        # What lies further up stays there for the tests between, and `_borrow` copies from it.
+        unique = self._outline.functions[index]
+        found = [
+            p
+            for p in found
+            if previous < self._slots[p] and (self._slots[p] <= following or unique & self._functions(self._extras[p]))
+        ]
         if in_time := [p for p in found if self._slots[p] <= test]:
             chosen = max(in_time, key=lambda p: (self._slots[p], p))
         elif found:
@@ -198,8 +215,25 @@ class _Fitting:
         if len(found) > len(in_time) and len(found) > 1:
             self._doubt(index, "has another version further down")
 
-    def _is_definition(self, position: int) -> bool:
-        return code.has_definitions(self._code(self._extras[position]))
+    def _functions(self, cell: StudentCell) -> set[str]:
+        return self._defined_functions(cell.source) if cell.kind == "code" else set()
+
+    def _borrow(self, index: int) -> None:
+        """Copies the functions that an answer lacks from wherever else the student defined them."""
+        outline, answer = self._outline, self._answers.get(index)
+        lacking = outline.functions.get(index, set()) - (self._names(answer.kind, answer.source) if answer else set())
+        if not lacking:
+            return
+        places = [(self._slots[p], 0, p, cell) for p, cell in self._extras.items()]
+        places += [(other, 1, 0, cell) for other, cell in self._answers.items()]
+        donors = [(slot, cell) for slot, *_, cell in sorted(places) if lacking & self._functions(cell)]
+        in_time = [cell for slot, cell in donors if slot <= outline.surroundings(index)[1]]
+        if not donors or (answer and in_time):
+            return
+        donor = in_time[-1] if in_time else donors[0][1]
+        source = code.added_code(donor.source, "", outline.given_names | outline.answer_names, lacking)
+        self._answers[index] = StudentCell("code", f"{source}\n\n{self._code(answer)}" if answer else source)
+        self._doubt(index, "was found in another question")
 
     def _adopt_by_place(self, index: int) -> None:
         """Takes the cells beside an empty answer cell for the answer."""
@@ -221,7 +255,11 @@ class _Fitting:
         if is_code:
             near = [p for p in as_code if p not in matching.index][-1:] or (near if outline.is_by_hand(index) else [])
         else:
-            near = [p for p in near if p not in as_code or not (p in matching.index or self._is_definition(p))]
+            near = [
+                p
+                for p in near
+                if p not in as_code or not (p in matching.index or code.has_definitions(self._extras[p].source))
+            ]
         if near:
             self._adopt(index, near)
             if not outline.is_by_hand(index) and not is_code:
@@ -248,17 +286,20 @@ class _Fitting:
         outline, answer = self._outline, self._answers[index]
         copies = [p for p in self._matching.copies.get(index, ()) if p in self._extras]
         own = self._matching.position.get(index, -1)
+        below = [p for p in self._matching.loose_from(own, 1) if p in self._extras] if own >= 0 else []
         if index in outline.wanted:
             names = code.defined_names(answer.source)
             rivals = [p for p in copies if names & code.defined_names(self._extras[p].source)]
         elif outline.is_by_hand(index):
-            self._join(index, own, copies)
+            self._join(index, own, [*copies, *(p for p in below if p not in copies and self._extras[p].kind != "code")])
             return
         elif index in outline.magics:
             self._join(index, own, [p for p in copies if p > own and not magic_of(self._extras[p].source)])
             rivals = self._with_magic(index)
             if magic_of(answer.source) not in (None, outline.magics[index]):
                 self._doubt(index, "had the %% line of another question")
+            if outline.magics[index][0] == "proof" and any(_is_mathematics(self._extras.get(p)) for p in below):
+                self._doubt(index, "may go on in the cell below")
         else:
             rivals = copies
         if any(code.squeezed(self._extras[p].source) != code.squeezed(answer.source) for p in rivals):
@@ -326,7 +367,12 @@ class _Fitting:
         body = [line for line in lines if not line.lstrip().startswith("```")]
         for number, line in enumerate(body):
             if magic_of(line.lstrip("# ")):
-                # Words after the instructor's are an answer that was typed on the same line.
-                body[number : number + 1] = filter(None, [" ".join(line.lstrip("# ").split()[len(header.split()) :])])
+                del body[number]
+                # Words that follow the instructor's, or are all there is, are an answer typed on the same line.
+                typed, expected = line.lstrip("# ").split(), header.split()
+                if typed[: len(expected)] == expected:
+                    body[number:number] = filter(None, [" ".join(typed[len(expected) :])])
+                elif self._outline.is_blank(index, "\n".join(body)):
+                    body[number:number] = filter(None, [" ".join(typed[2:])])
                 break
         return "\n".join([header, *body])

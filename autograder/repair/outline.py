@@ -1,10 +1,10 @@
 """What repair needs to know of an instructor's notebook, worked out once for the whole class."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from autograder.check.cells import read_magic
 from autograder.course import FrameNotebook, Kind
-from autograder.repair.code import defined_names, squeezed, words
+from autograder.repair.code import defined_functions, defined_names, squeezed, words
 
 _HEADER_WITHIN = 2_000  # Characters.
 
@@ -39,6 +39,22 @@ class Outline:
             for index in self.answers
             if cells[index].cell_type == "code" and index not in self.magics
         }
+        uses = Counter(name for names in self.wanted.values() for name in names)
+        self.answer_names = set(uses)
+        # The functions and classes that one answer alone defines, and so are that answer wherever they stand.
+        self.functions = {
+            index: {name for name in defined_functions(cells[index].source) & names if uses[name] == 1}
+            - self.given_names
+            for index, names in self.wanted.items()
+        }
+
+    def surroundings(self, index: int) -> tuple[int, int, int]:
+        """The indices of the last test or answer before an answer, of its first test, and of the answer after that."""
+        end = len(self.cells)
+        tests = [i for i, cell in enumerate(self.cells) if cell.kind is Kind.TEST]
+        test = next((i for i in tests if i > index), end)
+        previous = max((i for i in (*tests, *self.answers) if i < index), default=-1)
+        return previous, test, next((i for i in self.answers if i > test), end)
 
     def is_blank(self, index: int, source: str) -> bool:
         """Whether `source` adds nothing to the answer cell as it was released."""

@@ -143,3 +143,10 @@ def test_a_model_that_ends_its_process_is_explained(make_course, cells):
     course = make_course({"hw": [cells.code("from autograder import check\nimport os\nos._exit(1)")]})
     with pytest.raises(UserError, match="ended its process"):
         Grader(frame_of(course), course.settings("hw"))
+
+
+def test_a_number_that_is_read_as_points_by_accident_is_warned_of(make_course, cells):
+    tests = {"meant": "score = 1\nscore", "residual": "1 - 1", "lucky": "abs(-1)"}
+    course = make_course({"hw": [cells.test(name, source) for name, source in tests.items()]})
+    with Grader(frame_of(course), course.settings("hw")) as grader:
+        assert [name for name in tests if f"test {name} " in " ".join(grader.warnings)] == ["residual", "lucky"]

@@ -108,6 +108,12 @@ def test_a_split_proof_is_joined(fitted):
     assert fitted(cells).answers == {"first": PROOF}
 
 
+def test_a_proof_that_may_go_on_below_is_doubted(fitted):
+    cells = notebook(first="%%proof first\na = b")
+    cells.insert(3, cell("$= c$", "markdown"))
+    assert doubts(fitted(cells)) == ["first"]
+
+
 def test_two_proofs_that_differ_are_doubted(fitted):
     assert doubts(fitted([*notebook(**ANSWERS), cell("%%proof first\nb = c")])) == ["first"]
 
@@ -132,9 +138,10 @@ def test_a_reworded_question_is_not_taken_for_an_answer(fitted):
     assert fitted(cells).answers == {}
 
 
-def test_a_split_written_answer_is_joined(fitted):
+@pytest.mark.parametrize("grade_id", ["why", ""])
+def test_a_written_answer_in_two_cells_is_joined(fitted, grade_id):
     cells = notebook(why="One.")
-    cells.insert(6, cell("Two.", "markdown", "why"))
+    cells.insert(6, cell("Two.", "markdown", grade_id))
     assert fitted(cells).answers == {"why": "One.\n\nTwo."}
 
 
