@@ -28,11 +28,14 @@ class Outcome:
     result: Claim | None = None
 
 
+TOO_LARGE = Outcome(0.0, True, "This proof is too large to follow, so a grader will read it.")
+
+
 def outcome(strand: Strand, others: list[Judged]) -> Outcome:
     """`others` are steps that belong to no strand, such as unreadable ones."""
     with suppress(Exhausted), allowance(STEP_EFFORT):
         return _outcome(strand, [*strand.judged, *others])
-    return Outcome(0.0, True, "This proof is too large to follow, so a grader will read it.")
+    return TOO_LARGE
 
 
 def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
@@ -71,7 +74,7 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
 
 
 def _ceiling(strand: Strand, slips: list[Judged], near: list[Judged]) -> float:
-    if all(one.mended or (one in near and one is strand.judged[-1]) for one in slips):
+    if all(one.mended or (one in near and one in strand.judged[-1:]) for one in slips):
         return FLAWED
     return SLIP_OF_THE_PEN if slips[0].mended or slips[0] in near else WRONG_IDEA
 

@@ -72,8 +72,7 @@ class Directions:
             return self._assume(line)
         if isinstance(line, Inference):
             return self._infer(line)
-        assert isinstance(line, Link)
-        return self.current.judge(line).step
+        return self.current.step(line)
 
     def _assume(self, line: Assumption) -> Step:
         shown = rf"\text{{Assume }} {latex(line.claim)}"

@@ -1,18 +1,17 @@
 """Marks a whole proof."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from autograder.kernel import Exhausted, allowance
 from autograder.notation import has_prose, latex, read_proof
-from autograder.proof.credit import Outcome, outcome
+from autograder.proof.credit import TOO_LARGE, Outcome, outcome
 from autograder.proof.directions import Directions
-from autograder.proof.exercise import SETUP_EFFORT, Exercise
+from autograder.proof.exercise import Exercise
 from autograder.proof.strand import Judged, Strand, ruled, step_key
 from autograder.proof.target import Pace
 from autograder.results.proofs import ProofReport, Step, Verdict
-from autograder.terms.statements import Claim, Definition, Implication, Line, Link, Unreadable
+from autograder.terms.statements import Claim, Definition, Implication, Line, Unreadable
 
 PROOF_EFFORT = 1_500_000
 
@@ -21,48 +20,57 @@ PROOF_EFFORT = 1_500_000
 class Marked:
     report: ProofReport
     result: Claim | None = None
-    largest: Pace = Pace()  # noqa: RUF009
+    largest: Pace = field(default_factory=Pace)
 
 
 def mark(
     exercise: Exercise, text: str, granted: Sequence[Claim], rulings: Mapping[str, bool], pace: Pace | None
 ) -> Marked:
-    lines = read_proof(exercise.setting, text)
+    """With no `pace`, no step is too large, and the largest is measured."""
+    goal, lines = exercise.goal, read_proof(exercise.setting, text)
     if all(isinstance(line, Definition) for line in lines):
         prose = has_prose(text)
         summary = "There is no step to check, so a grader will read it." if prose else "No proof was given."
         return Marked(ProofReport(exercise.name, 0.0, prose, tuple(map(_defined, lines)), summary))
     steps: list[Step] = []
-    found = Outcome(0.0, True, "This proof is too large to follow, so a grader will read it.")
     largest = Pace()
-    with suppress(Exhausted), allowance(PROOF_EFFORT):
-        goal = exercise.goal
-        with allowance(SETUP_EFFORT):
-            walker: Strand | Directions
+    try:
+        with allowance(PROOF_EFFORT):
             if isinstance(goal, Implication):
-                walker = Directions(exercise, goal, granted, pace, rulings)
+                directions = Directions(exercise, goal, granted, pace, rulings)
+                found = directions.outcome(_walk(exercise, lines, directions.judge, rulings, steps))
             else:
-                walker = Strand(exercise, exercise.prover(), goal, granted=granted, pace=pace, rulings=rulings)
-        unread = []
-        for line in lines:
-            if isinstance(line, Definition):
-                steps.append(_defined(line))
-            elif isinstance(line, Unreadable):
-                key = step_key(exercise, line.text)
-                step = Step(line.line, Verdict.UNREADABLE, line.text, line.message, key=key, column=line.column)
-                unread.append(ruled(Judged(step), rulings))
-                steps.append(unread[-1].step)
-            elif isinstance(walker, Directions):
-                steps.append(walker.judge(line))
-            elif isinstance(line, Link):
-                steps.append(walker.judge(line).step)
-        if isinstance(walker, Directions):
-            found = walker.outcome(unread)
+                strand = Strand(exercise, exercise.prover(), goal, granted=granted, pace=pace, rulings=rulings)
+                found = outcome(strand, _walk(exercise, lines, strand.step, rulings, steps))
+                largest = strand.target.largest
+    except Exhausted:
+        found = TOO_LARGE
+    except Exception as error:  # A fault of ours must neither stop a batch nor cost a student marks.
+        found = Outcome(
+            0.0, True, f"The checker failed on this proof ({type(error).__name__}), so a grader will read it."
+        )
+    report = ProofReport(exercise.name, found.credit, found.review, tuple(steps), found.summary)
+    return Marked(report, found.result, largest)
+
+
+def _walk(
+    exercise: Exercise,
+    lines: Sequence[Line],
+    judge: Callable[[Line], Step],
+    rulings: Mapping[str, bool],
+    steps: list[Step],
+) -> list[Judged]:
+    """Add to `steps` as it goes, and return the unreadable ones."""
+    unread = []
+    for line in lines:
+        if isinstance(line, Unreadable):
+            key = step_key(exercise, line.text)
+            step = Step(line.line, Verdict.UNREADABLE, line.text, line.message, key=key, column=line.column)
+            unread.append(ruled(Judged(step), rulings))
+            steps.append(unread[-1].step)
         else:
-            found, largest = outcome(walker, unread), walker.target.largest
-    return Marked(
-        ProofReport(exercise.name, found.credit, found.review, tuple(steps), found.summary), found.result, largest
-    )
+            steps.append(_defined(line) if isinstance(line, Definition) else judge(line))
+    return unread
 
 
 def _defined(line: Line) -> Step:

@@ -11,7 +11,7 @@ from autograder.proof.exercise import Exercise
 from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality
 from autograder.results.proofs import Counterexample, Step, Verdict
 from autograder.terms import nodes as n
-from autograder.terms.statements import Claim, Derive, Link
+from autograder.terms.statements import Claim, Derive, Line, Link
 from autograder.terms.walk import free_vars, subterms
 
 STEP_EFFORT = 400_000
@@ -84,6 +84,10 @@ class Strand:
             (chain, "<" in claim.statement.op) for chain, claim in ordered if isinstance(claim.statement, n.Compare)
         }
         return [claim for chain, claim in ordered if chain >= 0 and {(chain, True), (chain, False)} <= ways]
+
+    def step(self, line: Line) -> Step:
+        assert isinstance(line, Link)
+        return self.judge(line).step
 
     def judge(self, link: Link) -> Judged:
         shown = latex(link.claim)
