@@ -173,6 +173,8 @@ class _Ranges:
             condition = conditions.condition(self.reader, item, self.token)
             found = [var.name for var in _indices(self.reader, condition)]
         for name in found:
+            if name.startswith(r"\mathrm"):
+                raise NotationError(r"Words cannot pick out terms. Write a set, as in `i \in E`.", item[0].at)
             name = name.lower() if name.isupper() and name.lower() in setting.letters else name
             if all(slot.name != name for slot in self.slots):
                 self.slots.append(Slot(name))

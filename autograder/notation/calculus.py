@@ -174,6 +174,9 @@ def derivative(reader: Reader, top: Tokens, bottom: Tokens, token: Token) -> Ter
         by += [_variable(reader, part if rest else part[:-2], token)] * times
     if len(by) != order or not 0 < order <= _MAX_ORDER:
         raise NotationError("The orders above and below this derivative must agree.", token.at)
+    arguments = reader.peek()
+    if letter_name(body) and arguments.text == ROUND and all(map(letter_name, split(arguments.inner, (",",)))):
+        body = [*body, reader.take()]
     term = reader.read(body, token) if body else _differentiated(reader, token)
     for variable in reversed(by):
         term = Deriv(term, variable)

@@ -35,7 +35,7 @@ class Naming(Struct):
     is_in_passing: bool = False  # Made in prose, and dropped unless a step needs it.
 
 
-Entry = Draft | Naming | NotationError
+Finding = Draft | Naming | NotationError
 
 
 class Chains:
@@ -53,13 +53,13 @@ class Chains:
         self.scope, self.last, self.is_broken, self.waiting = scope, None, False, ()
         self.number += 1
 
-    def read(self, clause: Clause, scope: Scope) -> list[Entry]:
+    def read(self, clause: Clause, scope: Scope) -> list[Finding]:
         tokens = clause.tokens
         if has(tokens, ("or", "или", ",", "not")) or sets.is_equation(Reader(scope, (), clause.opener), tokens):
             return self.compound(clause, scope)
         signs = [token for token in tokens if token.text in RELATIONS]
         sides = split(tokens, RELATIONS)
-        entries: list[Entry] = []
+        entries: list[Finding] = []
         if first := sides[0] or self.waiting:
             self.begin(scope)
             if not self.define(first, signs[0], sides[1], entries):
@@ -76,8 +76,8 @@ class Chains:
             previous = side
         return entries
 
-    def compound(self, clause: Clause, scope: Scope) -> list[Entry]:
-        entries: list[Entry] = []
+    def compound(self, clause: Clause, scope: Scope) -> list[Finding]:
+        entries: list[Finding] = []
         at = next(token.at for token in clause.tokens if token.text in RELATIONS)
         try:
             for statement in conditions.restrictions(Reader(scope, (), clause.opener), clause.tokens, clause.opener):
@@ -89,7 +89,7 @@ class Chains:
         self.is_broken = True
         return entries
 
-    def advance(self, side: Tokens, sign: Token, entries: list[Entry]) -> None:
+    def advance(self, side: Tokens, sign: Token, entries: list[Finding]) -> None:
         try:
             self.last = conditions.side(Reader(self.scope, (), sign), side, sign)
             self.scope.standing.update(var.name for var in free_vars(self.last))
@@ -100,7 +100,7 @@ class Chains:
             self.last, self.is_broken = None, True
             self.number += 1
 
-    def link(self, sign: Token, side: Tokens, entries: list[Entry]) -> None:
+    def link(self, sign: Token, side: Tokens, entries: list[Finding]) -> None:
         left, reader = self.last, Reader(self.scope, (), sign)
         is_membership = conditions.is_membership(sign, side)
         if not is_membership:
@@ -121,7 +121,7 @@ class Chains:
             entries.append(Draft(sign.at, statement, self.number, self.scope))
         self.number += is_membership or not statement
 
-    def define(self, name: Tokens, sign: Token, body: Tokens, entries: list[Entry]) -> bool:
+    def define(self, name: Tokens, sign: Token, body: Tokens, entries: list[Finding]) -> bool:
         """Read a definition, if this is one. With a plain `=`, it is one only if nothing else makes sense."""
         is_explicit = sign.text in (":=", "=:")
         written = written_name(name) if is_explicit or sign.text == "=" else None

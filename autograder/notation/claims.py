@@ -118,8 +118,9 @@ def _is_promised(condition: Term) -> bool:
 class Restrictions:
     """The restrictions of one sentence. They are read before its claims, as they may say what a letter is."""
 
-    def __init__(self, scope: Scope, sentence: Sentence) -> None:
-        self.scope, self.sentence = scope, sentence
+    def __init__(self, scope: Scope, sentence: Sentence, previous: Term | None = None) -> None:
+        """`previous` is the last restriction, which "otherwise" negates."""
+        self.scope, self.sentence, self.previous = scope, sentence, previous
         self.parts: list[Term] = []
         self.fault: NotationError | None = None
         for clause in sentence.restrictions:
@@ -129,6 +130,8 @@ class Restrictions:
                 self.fault = error
 
     def stated(self, clause: Clause) -> list[Term]:
+        if clause.words in (["otherwise"], ["else"]) and self.previous and not clause.tokens:
+            return [sets.negated(self.previous)]
         unknown = [word for word in clause.words if word not in RESTRICTING | QUANTIFYING | CONNECTING | {":"}]
         is_universal = any(word in _EVERY for word in clause.words) and len(unknown) < 2
         if unknown and not (has_relation(clause.tokens) or is_universal):

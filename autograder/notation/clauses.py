@@ -128,7 +128,7 @@ def _phrase(tokens: Tokens, at: int) -> tuple[list[str], int]:
 
 
 def _explains(words: list[str]) -> bool:
-    known = sp.EXPLAINING | sp.RESTRICTING | sp.DEFINING | sp.CONNECTING | {"iff", "such", "implies"}
+    known = sp.EXPLAINING | sp.RESTRICTING | sp.DEFINING | sp.CONNECTING | {"iff", "such", "implies", "otherwise"}
     return bool(words) and words[0] in known and words[0] not in sp.PREDICATES
 
 
@@ -136,6 +136,8 @@ def _lead(words: list[str]) -> Lead:
     words = [word for word in words if word != ":"]
     if words[-4:] == ["if", "and", "only", "if"] or words[-2:] == ["exactly", "when"] or words[-1:] == ["iff"]:
         return Lead.IFF
+    if words in (["otherwise"], ["else"]):
+        return Lead.FOR
     if words == ["and"] or words[:1] == ["such"]:
         return Lead.COMMA
     telling = [word for word in words if word not in sp.CONNECTING and word != "conversely"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from autograder.notation import binders, calculus, conditions, matrices, standard, symbols
 from autograder.notation.errors import AmbiguityError, NotationError, within_limits
-from autograder.notation.tokens import BRACES, BRACKETS, ROUND, SQUARE, Token, Tokens, has, split
+from autograder.notation.tokens import BRACES, BRACKETS, ROUND, SQUARE, Token, Tokens, has, split, texts
 from autograder.notation.typeset import bracketed, latex
 from autograder.terms.nodes import (
     HALF,
@@ -163,16 +163,8 @@ def _operand(reader: Reader, function: Token) -> Term:
     wants_weight = reader.wants_weight
     if reader.peek().text in BRACKETS:
         term = reader.primary()
-        caret = reader.peek()
-        if caret.text != "^" or caret.typed == "**" or function.text in ("abs", "factorial"):
+        if not _takes_power(reader, function, term):
             return term
-        is_transposed = shape(term) != SCALAR
-        is_constant = reader.peek(1).content[:1] and reader.peek(1).content[0].kind == "number"
-        if is_constant and not is_transposed and (function.typed[0] != "\\" or function.text not in ("log", "ln")):
-            return term
-        if is_constant or function.text not in ("log", "ln"):
-            shown = function.typed
-            raise AmbiguityError(f"Write `({shown} u)^k` or `{shown}(u^k)`: this could be either.", caret.at)
         term = reader.postfixed(term)
     else:
         term = Neg(reader.factor()) if function.text == "exp" and reader.accept("-") else reader.factor()
@@ -187,6 +179,19 @@ def _operand(reader: Reader, function: Token) -> Term:
             f"It is unclear how far `{function.typed}` reaches. Write `{shown}(a b)` or `({shown}a) b`.", function.at
         )
     return term
+
+
+def _takes_power(reader: Reader, function: Token, bracketed_term: Term) -> bool:
+    r"""Whether a power after the brackets is inside the function, as in `\ln(2\pi)^d` but not `log(x)**2`."""
+    caret, exponent = reader.peek(), texts(reader.peek(1).content)
+    if caret.text != "^" or caret.typed == "**" or function.text not in ("log", "ln"):
+        return False
+    is_whole = exponent == ["-", "1"] or (len(exponent) == 1 and exponent[0].isdigit())
+    is_latex = function.typed.startswith("\\")
+    if shape(bracketed_term) == SCALAR and is_whole == is_latex:
+        shown = function.typed
+        raise AmbiguityError(f"Write `({shown} u)^k` or `{shown}(u^k)`: this could be either.", caret.at)
+    return is_latex
 
 
 def _multiple_of_pi(reader: Reader, number: Num) -> Term:

@@ -13,6 +13,7 @@ from autograder.terms.nodes import (
     ONE,
     SCALAR,
     TWO,
+    Big,
     Call,
     Entry,
     Finite,
@@ -24,7 +25,7 @@ from autograder.terms.nodes import (
     Term,
     Var,
 )
-from autograder.terms.walk import shape
+from autograder.terms.walk import free_vars, shape
 
 if TYPE_CHECKING:
     from autograder.notation.expressions import Reader
@@ -159,6 +160,18 @@ def inner_product(left: Term, right: Term) -> Term | None:
     return Named("inner product", rf"\langle {latex(left)}, {latex(right)} \rangle", _dot(left, right))
 
 
+def dot_of_names(reader: Reader, first: Tokens, second: Tokens, near: Token) -> Term:
+    r"""Of two vectors, or of two names without their index: `q^T z` is `\sum_i q_i z_i`."""
+    left, right = (reader.read(tokens, near, bare=True) for tokens in (first, second))
+    if product := inner_product(left, right):
+        return product
+    indices = free_vars(left)
+    is_bare = not has([*first, *second], ("_",)) and shape(left) == shape(right) == SCALAR
+    if not (is_bare and len(indices) == 1 and indices == free_vars(right) and isinstance(indices[0].domain, Finite)):
+        raise NotationError("An inner product takes two vectors of one size.", near.at)
+    return Big("sum", indices[0], Mul((left, right)))
+
+
 def _dot(left: Term, right: Term) -> Term:
     rows = shape(left)[0]
     return ones.dot(left, right, rows) if rows and ones.occurs(Mul((left, right))) else Mul((transposed(left), right))
@@ -185,10 +198,9 @@ def barred(reader: Reader) -> Term:
     token = reader.peek()
     inner, is_double = _between_bars(reader)
     if token.text == "<>":
-        parts = [reader.read(part, token) for part in split(inner, (",", "|"))]
-        if len(parts) == 2 and (product := inner_product(*parts)):
-            return product
-        raise NotationError("Angle brackets take two vectors of one size.", token.at)
+        if len(parts := split(inner, (",", "|"))) != 2:
+            raise NotationError("Angle brackets take two vectors.", token.at)
+        return dot_of_names(reader, parts[0], parts[1], token)
     if not is_double and (size := sets.size(reader, inner, token)):
         return size
     term = reader.read(inner, token, bare=reader.bare)

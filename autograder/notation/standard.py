@@ -331,7 +331,7 @@ def _operands(reader: Reader, head: str, token: Token) -> list[Term]:
     inner = inner[0].inner if len(inner) == 1 and inner[0].text in BRACKETS else inner
     if texts(inner).count("|") == 1:
         raise NotationError(r"Write a conditional expectation with a subscript, as `E_{p(y \mid x)}[..]`.", group.at)
-    terms = [reader.read(part, group) for part in split(inner, (",",))]
+    terms = [reader.read(part, group, bare=True) for part in split(inner, (",",))]
     following = reader.peek()
     is_run_on = following.text == "^" or (following.text == ROUND and shape(terms[0]) != SCALAR)
     if head == "E" and group.text == ROUND and isinstance(terms[0], Add) and is_run_on:

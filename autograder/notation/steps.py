@@ -5,16 +5,16 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from autograder.notation.chains import Chains, Draft, Entry, Naming, continues
+from autograder.notation.chains import Chains, Draft, Finding, Naming, continues
 from autograder.notation.claims import Restrictions, Sentence, is_restrictive, sentences
 from autograder.notation.clauses import Clause, Lead
 from autograder.notation.errors import MAX_STEPS, NotationError, place
 from autograder.notation.setting import Scope, Setting
 from autograder.notation.spellings import RELATIONS
 from autograder.notation.tokens import Tokens, has, has_relation, mentions, split
-from autograder.terms.nodes import App, Symbol, Term
+from autograder.terms.nodes import REALS, ZERO, App, Big, Entry, Finite, Indicator, Size, Symbol, Term, Var
 from autograder.terms.statements import Assumption, Claim, Definition, Implication, Inference, Line, Link, Unreadable
-from autograder.terms.walk import free_vars, subterms
+from autograder.terms.walk import free_vars, substitute, subterms
 
 _SHOWN_CHARACTERS = 500
 
@@ -23,8 +23,9 @@ class Steps:
     def __init__(self, setting: Setting, text: str) -> None:
         self.setting, self.text = setting, text
         self.chains = Chains(setting)
-        self.entries: list[Entry | Line] = []
+        self.entries: list[Finding | Line] = []
         self.hint: Tokens = ()  # A restriction that the prose puts on what is being read.
+        self.last_where: Term | None = None
         self.partial: set[str] = set()  # Names that were defined under a restriction.
 
     def line(self, offset: int) -> int:
@@ -46,7 +47,7 @@ class Steps:
         for clause in clauses if len(self.entries) <= MAX_STEPS else ():
             sign = next((token for token in clause.tokens if token.text in RELATIONS), None)
             sides = split(clause.tokens, RELATIONS)
-            found: list[Entry] = []
+            found: list[Finding] = []
             if sign and Chains(self.setting).define(sides[0], sign, sides[1], found) and isinstance(found[0], Naming):
                 self.entries.append(replace(found[0], is_in_passing=True))
 
@@ -68,7 +69,7 @@ class Steps:
     def read_sentence(self, sentence: Sentence, claims: list[Clause]) -> list[Clause]:
         """Read claims until a restriction closes them, and return those that are left."""
         scope = self.chains.scope if continues(claims) and not self.chains.waiting else Scope(self.setting)
-        restrictions = Restrictions(scope, sentence)
+        restrictions = Restrictions(scope, sentence, self.last_where)
         start, is_closed = len(self.entries), False
         rest: list[Clause] = []
         for at, clause in enumerate(claims):
@@ -96,12 +97,16 @@ class Steps:
         if following and len(drafts) == len(entries) and _is_premise(drafts, following[0]):
             restrictions.parts += [draft.statement for draft in drafts]
             restrictions.introduce(clause.tokens)
-        elif could_be_reason and drafts and is_quoted:
+        elif (could_be_reason and drafts and is_quoted) or any(map(_has_differential, drafts)):
             self.chains = before
         else:
+            follows_link = could_be_reason and bool(self.entries) and isinstance(self.entries[-1], Draft)
             self.entries += entries
+            if follows_link and not drafts:
+                self.chains = before  # A name defined beside a chain does not end it.
 
-    def restrict(self, entries: Sequence[Entry | Line], where: Term | None) -> None:
+    def restrict(self, entries: Sequence[Finding | Line], where: Term | None) -> None:
+        self.last_where = where
         for entry in entries if where else ():
             if isinstance(entry, Draft):
                 entry.where = where
@@ -130,7 +135,8 @@ class Steps:
                 case Draft(at, statement, chain, scope, own):
                     where = own or wheres.get(chain)
                     claim = Claim(scope.settle(statement), where and scope.settle(where))
-                    yield Link(self.line(at), claim, chain, scope.undeclared(claim.statement))
+                    claim, numbers = _with_numbers(claim)
+                    yield Link(self.line(at), claim, chain, scope.undeclared(claim.statement) + numbers)
                 case Naming(at, symbol, is_in_passing):
                     if not is_in_passing or symbol in needed:
                         yield Definition(self.line(at), symbol)
@@ -141,8 +147,28 @@ class Steps:
                     yield entry
 
 
-def has_strangers(entry: Entry | Line) -> bool:
+def has_strangers(entry: Finding | Line) -> bool:
     return isinstance(entry, Draft) and bool(entry.scope.undeclared(entry.statement))
+
+
+def _has_differential(draft: Draft) -> bool:
+    """`du = dx / 2` is a note on a substitution, and no claim about a number `d`."""
+    return any(var.name == "d" for var in draft.scope.undeclared(draft.statement))
+
+
+def _with_numbers(claim: Claim) -> tuple[Claim, tuple[Var, ...]]:
+    r"""In `\ln x \le x - 1`, `x` is any number, although the problem has an index of that name."""
+    letters = free_vars(claim.statement)
+    is_general = any(isinstance(var.domain, Finite) for var in letters) and not any(
+        isinstance(part, App | Big | Entry | Size | Indicator)
+        for term in (claim.statement, claim.where or ZERO)
+        for part in subterms(term)
+    )
+    if not is_general:
+        return claim, ()
+    reals = {var: Var(var.name, REALS) for var in letters if isinstance(var.domain, Finite) and not var.domain.counted}
+    general = Claim(substitute(claim.statement, reals), claim.where and substitute(claim.where, reals))
+    return general, () if claim.where else tuple(reals.values())
 
 
 def _refuse_decimal_comma(sentence: Sentence) -> None:
@@ -157,7 +183,7 @@ def _is_premise(drafts: Sequence[Draft], following: Clause) -> bool:
     return is_followed and any(free_vars(draft.statement) and is_restrictive(draft.statement) for draft in drafts)
 
 
-def _needed(entries: Sequence[Entry | Line]) -> set[Symbol]:
+def _needed(entries: Sequence[Finding | Line]) -> set[Symbol]:
     """The symbols that the steps mention, directly or through definitions."""
     needed: set[Symbol] = set()
     if not any(isinstance(entry, Naming) and entry.is_in_passing for entry in entries):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from autograder.notation import calculus, matrices, names, ones, standard
+from autograder.notation import calculus, matrices, names, ones, sets, standard
 from autograder.notation.errors import AmbiguityError, NotationError
 from autograder.notation.names import Match
 from autograder.notation.setting import OUTCOME
 from autograder.notation.spellings import DOUBLE_I, INDICATOR, PROBABILITY
-from autograder.notation.tokens import ROUND, Token, Tokens, has, letter_name, split, unscripted
+from autograder.notation.tokens import ROUND, Token, Tokens, has, letter_name, split, texts, unscripted
 from autograder.notation.typeset import latex
-from autograder.terms.nodes import REALS, SCALAR, App, Const, Finite, Identity, Size, Space, Symbol, Term, Var
+from autograder.terms.nodes import REALS, SCALAR, App, Big, Const, Finite, Identity, Size, Space, Symbol, Term, Var
 from autograder.terms.walk import element_domain, shape, subterms
 
 if TYPE_CHECKING:
@@ -57,9 +57,31 @@ def named(reader: Reader) -> Term:
         return scope.letter(token.text, token.at) if is_transposed else term
     if not (matches and matches[0].has_args) and standard.starts(reader):
         return standard.read(reader)
+    if mass := matches and _mass_of_set(reader, matches[0]):
+        return mass
+    if (
+        not matches
+        and texts([reader.peek(1), *reader.peek(2).content]) == ["^", "T"]
+        and token.text in reader.setting.names
+    ):
+        reader.at += 3
+        return matrices.dot_of_names(reader, [token], [reader.take()], token)
     if matches and not (matches[0].liberties and token.text == "e"):
         return _application(reader, matches)
     return _unnamed(reader, name)
+
+
+def _mass_of_set(reader: Reader, match: Match) -> Term | None:
+    """`q(A)` is the sum of `q(x)` over `A`."""
+    symbol = match.name.symbol
+    is_single = symbol.mass and len(symbol.params) == len(match.holes) == 1 and not (match.power or match.primes)
+    found = (
+        sets.region(reader, match.holes[0]) if is_single and match.holes[0][0].text in reader.setting.names else None
+    )
+    if not (found and found.holds and found.domain == symbol.params[0].domain):
+        return None
+    reader.at = match.end
+    return Big("sum", symbol.params[0], App(symbol, symbol.params), found.holds(symbol.params[0]))
 
 
 def _unnamed(reader: Reader, name: str) -> Term:
@@ -119,6 +141,8 @@ def _application(reader: Reader, matches: list[Match]) -> Term:
         is_matrix = symbol.shape != SCALAR and match.primes == 1
         term = matrices.transposed(term) if is_matrix else calculus.primed(reader, term, match.primes, token)
     if match.power:
+        if texts(match.power.content) == [ROUND]:
+            raise AmbiguityError("Write a derivative with primes, or a power after the brackets.", match.power.at)
         term = matrices.power(term, reader.scalar(match.power.content, match.power), match.power)
     return term
 
@@ -143,7 +167,7 @@ def _chosen(reader: Reader, matches: list[Match]) -> tuple[Match, dict[int, Term
     terms: dict[tuple[int, int], Term] = {}
 
     def read(tokens: Tokens, param: Var) -> Term:
-        if [token.text for token in tokens] == ["*"]:  # The dot of `p(\cdot \mid x)`.
+        if texts(tokens) == ["*"]:  # The dot of `p(\cdot \mid x)`.
             return unwritten(reader, param)
         key = (id(tokens[0]), len(tokens))
         if key not in terms:

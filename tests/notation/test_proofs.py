@@ -167,6 +167,8 @@ def test_each_claim_keeps_its_own_restriction():
         r"$$w'_i = w_i \text{ for } i \in E, \qquad w'_i = 2 w_i \text{ for } i \notin E$$",
         r"$$w'_i = w_i \ (i \in E), \qquad w'_i = 2 w_i \ (i \notin E)$$",
         r"$$w'_i = w_i, \ i \in E; \qquad w'_i = 2 w_i, \ i \notin E$$",
+        r"$$w'_i = w_i \text{ if } i \in E, \qquad w'_i = 2 w_i \text{ otherwise}$$",
+        r"\begin{align} w'_i &= w_i && i \in E \\ w'_i &= 2 w_i && \text{otherwise} \end{align}",
         r"$$w'_i = w_i$$ for $i \in E$, and $$w'_i = 2 w_i$$ for $i \notin E$.",
         r"For $i \in E$, $$w'_i = w_i$$ and for $i \notin E$, $$w'_i = 2 w_i$$",
     ]:
@@ -192,6 +194,12 @@ def test_undeclared_letters_are_listed_unless_introduced():
     assert undeclared(r"$$\ln u \le u - 1, \quad u > 0$$") == []
     assert undeclared(r"$$u v \le u^2 + v^2 \quad \forall u, v$$") == []
     assert undeclared(r"$$q(a) > 0$$") == []
+    assert undeclared(r"$$\ln x \le x - 1$$") == ["x"]
+
+
+def test_a_substitution_noted_beside_a_chain_does_not_end_it():
+    text = r"$$a = b \qquad u = x/2,\ du = dx/2$$ $$dx = 2\,du$$ $$\le c$$"
+    assert summary("reals", text) == ["a = b", r"u := \frac{x}{2}", r"b \le c"]
 
 
 W = r"W := \sum_{i=1}^{N} w_{i}"

@@ -145,6 +145,7 @@ p(x)^{p(x)}
 \sum_{x \in \overline{A}} q(x)
 \sum_{x \in \mathcal{X} \setminus A} q(x)
 \sum_{A^c} q(x)
+q(A^c)
 !sum_{x not in A} q(x)
 !Σ_{x∉A} q(x)
 !Σ_x∉A q(x)
@@ -414,6 +415,12 @@ x^2_i\mu_i
 \langle x, \mu \rangle
 x \cdot \mu
 
+\ln((\det C)^{1/2})
+\ln(\det C)^{1/2}
+
+(C^{-1})_{ij}
+C_{ij}^{-1}
+
 \ln((2\pi e)^d)
 \ln(2\pi e)^d
 """,
@@ -423,6 +430,7 @@ x \cdot \mu
 \frac{\partial Z(\lambda)}{\partial \lambda}
 \dfrac{\mathrm d}{\mathrm d \lambda} Z
 \partial_\lambda Z
+\frac{dZ}{d\lambda}(\lambda)
 !d/dlambda Z(lambda)
 !dZ/dλ
 !∂/∂λ Z(λ)
@@ -449,6 +457,9 @@ E_{q_\lambda}[f]^2
 \sum_i q_i z_i
 \sum_{i=1}^Nq_iz_i
 !sum_i q_iz_i
+q^T z
+q^\top z
+\langle q, z \rangle
 
 E_{j \sim q}[z_j]
 E_q[z_j]
