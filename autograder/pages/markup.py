@@ -20,9 +20,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from autograder.proof.display import _ATTRIBUTES as MATHML_ATTRIBUTES
-from autograder.proof.display import _TAGS as MATHML_TAGS
-from autograder.proof.display import mathml
+from autograder.proof.display import MATHML_ATTRIBUTES, MATHML_TAGS, mathml
 
 # Parsers can take quadratic time on nesting, so anything larger is shown as plain text.
 MAX_CHARACTERS = 50_000

@@ -4,11 +4,13 @@ import hashlib
 import re
 import threading
 from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
 
+from autograder.course import Frame
 from autograder.results.errors import UserError
 
-# Students often put their name in a file's.
-_FILE_NAME = re.compile(r"""(?<!\w)(['"`])[^'"`]{1,300}\.(\w{1,5})\1|[^\s'"`(]{1,300}\.(ipynb|pdf|zip)\b""")
+_MAX_FILES = 200
 
 
 class Numbering:
@@ -34,5 +36,12 @@ class Numbering:
         return self._students[number - 1]
 
 
-def without_file_names(text: str) -> str:
-    return _FILE_NAME.sub(lambda name: f"[a .{name[2] or name[3]} file]", text)
+def without_file_names(text: str, frame: Frame, submitted: Path) -> str:
+    """Students often put their own name in a file's. Names that the assignment gave stay."""
+    given = {*frame.support, *(f"{notebook.name}.ipynb" for notebook in frame.notebooks)}
+    files = (path.relative_to(submitted).as_posix() for path in islice(submitted.rglob("*.*"), _MAX_FILES))
+    for name in sorted(set(files) - given, key=len, reverse=True):
+        if name in text:
+            inside_zip = r"(?:/\S*\w)?"
+            text = re.sub(rf"(?<![\w/]){re.escape(name)}{inside_zip}", "[a file]", text)
+    return text

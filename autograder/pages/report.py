@@ -1,7 +1,6 @@
 """The class at a glance: how it scored, where it went wrong, and what grading had to mend or wait for."""
 
 import math
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,12 +8,12 @@ from dataclasses import dataclass, field
 
 from autograder.course import Course
 from autograder.gradebook import Gradebook, Sheet
+from autograder.pages.names import without_file_names
 from autograder.pages.outline import Part, outline
 from autograder.pages.templating import render, tone
 from autograder.results.marks import CellResult, Standing, Status
 from autograder.results.proofs import Step, Verdict
 
-_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)""")
 _MAX_BARS = 20
 
 
@@ -39,8 +38,10 @@ class Tally:
 
     @property
     def share(self) -> float | None:
-        """The mean score, out of 1."""
-        return statistics.fmean(self.scores) / self.part.cell.points if self.scores and self.part.cell.points else None
+        """The mean score, out of 1. While most answers wait, the rest are mostly blanks, and would mislead."""
+        if len(self.scores) <= self.outcomes["waiting"] or not self.part.cell.points:
+            return None
+        return statistics.fmean(self.scores) / self.part.cell.points
 
     @property
     def usual_seconds(self) -> float:
@@ -97,16 +98,17 @@ def report_html(course: Course, name: str) -> str:
             found = {(cell.notebook, cell.grade_id): cell for cell in sheet.result.cells}
             for tally in tallies:
                 tally.add(sheet, found.get(tally.part.key))
-            for kind in dict.fromkeys(_QUOTED.sub("…", repair) for repair in sheet.result.repairs):
+            submitted = course.submitted(name, sheet.result.student)
+            for kind in dict.fromkeys(without_file_names(text, frame, submitted) for text in sheet.result.repairs):
                 repairs[kind].append(sheet.result.student)
-    final = [each.score for each in standings if each.status is Status.GRADED and each.score is not None]
+    scores = [standing.score for standing in standings if standing.score is not None]
     return render(
         "report.html",
         course=course.course_id,
         frame=frame,
         statuses=Counter(standing.status.value for standing in standings),
-        mean=statistics.fmean(final) if final else None,
-        median=statistics.median(final) if final else None,
+        mean=statistics.fmean(scores) if scores else None,
+        median=statistics.median(scores) if scores else None,
         histogram=histogram(standings, frame.max_points),
         tallies=tallies,
         repairs=sorted(repairs.items(), key=lambda item: -len(item[1])),

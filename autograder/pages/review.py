@@ -43,7 +43,7 @@ class View(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{path}?{urlencode(msgspec.to_builtins(msgspec.structs.replace(kept, **place)))}"
 
     def switched(self, **switches: object) -> str:
-        return self.link(**msgspec.structs.asdict(self) | switches)
+        return self.link("/", **msgspec.structs.asdict(self) | switches)
 
 
 class Review:
@@ -71,7 +71,7 @@ class Review:
             parts=self._parts,
             waiting=waiting,
             number=self._numbering.number,
-            discreet=str if view.names else without_file_names,
+            discreet=(lambda text, student: text) if view.names else self._discreet,
             comments=self._desk.comments,
             instructor_cell=instructor_cell,
             digest=digest,
@@ -174,6 +174,9 @@ class Review:
         if sheet is None:
             raise UserError(f"No graded work is from {view.find or 'that student'}. Give a student's id, or #number.")
         return sheet
+
+    def _discreet(self, text: str, student: str) -> str:
+        return without_file_names(text, self._frame, self._course.submitted(self._frame.assignment, student))
 
     def _folder(self, student: str) -> Path:
         return self._course.autograded(self._frame.assignment, student)

@@ -45,6 +45,13 @@ class ShownCell:
         return all(is_comment(line) or line.startswith("check.ready(") for line in lines)
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it is an answer that was left as released."""
+        if self.role != "answer" or self.original is None:
+            return False
+        return self.json["source"].split() in ([], self.original.released.split())
+
+    @property
     def is_prose(self) -> bool:
         return self.json["cell_type"] == "markdown" or bool(self._statement)
 

@@ -7,7 +7,13 @@ from autograder.gradebook import Gradebook
 from autograder.grading.batch import grade_assignment
 from autograder.pages import review, write_feedback
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=8_000)
+
+
+@pytest.fixture(autouse=True)
+def without_the_pdf_viewer(page):
+    """Chromium can hang if it is closed while its viewer starts."""
+    page.context.route("**/attachment.pdf?*", lambda route: route.fulfill(body=""))
 
 
 def standings(course):

@@ -195,7 +195,15 @@ for (const form of forms) {
   form.addEventListener("focusin", () => {
     current?.classList.remove("current");
     (current = form).classList.add("current");
+    form.closest(".item")?.querySelector(".pdf[data-needed]")?.setAttribute("open", "");
   });
+}
+
+// A PDF viewer is heavy, so none starts until it is looked at.
+for (const pdf of document.querySelectorAll(".pdf")) {
+  const load = () => pdf.open && ($("iframe", pdf).src ||= $("iframe", pdf).dataset.src);
+  pdf.addEventListener("toggle", load);
+  load();
 }
 
 addEventListener("beforeunload", (event) => {
