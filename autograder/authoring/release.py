@@ -10,7 +10,7 @@ from autograder.authoring import folders
 from autograder.authoring.generation import generate, with_released
 from autograder.authoring.leaks import find_leaks
 from autograder.authoring.markers import marker_faults
-from autograder.authoring.solutions import solution_notebook
+from autograder.authoring.solutions import solution_notebook, with_typeset_proofs
 from autograder.check.cells import Mode
 from autograder.course import Course, Frame, FrameNotebook, Settings
 from autograder.course.settings import suggestion
@@ -75,8 +75,10 @@ def prepare_release(course: Course, name: str) -> Release:
             _refuse(name, [*faults, *grader.warnings])  # A warning may be the explanation.
         frame = _with_our_cells(frame, grader, settings)
         solved = [solution_notebook(notebook, sources[notebook.name], course.markers) for notebook in frame.notebooks]
-        _refuse(name, [*find_leaks(course, frame), *_score_faults(grader, frame.notebooks, solved)])
+        solved_marks, blank_marks = _automatic_marks(grader, solved), _automatic_marks(grader, frame.notebooks)
+        _refuse(name, [*find_leaks(course, frame), *_score_faults(solved_marks, blank_marks)])
         warnings = (*grader.warnings, *_warnings(frame))
+    solved = [with_typeset_proofs(notebook, solved_marks) for notebook in solved]
     written = {
         course.release(name): folders.contents(frame.notebooks, frame.support),
         course.solutions(name): folders.contents(solved, frame.support),
@@ -113,13 +115,12 @@ def _with_our_cells(frame: Frame, grader: Grader, settings: Settings) -> Frame:
     return replace(frame, notebooks=tuple(notebooks))
 
 
-def _score_faults(grader: Grader, blank: Iterable[FrameNotebook], solved: Iterable[FrameNotebook]) -> Iterator[str]:
-    """Hands in the very notebooks that are about to be written."""
-    for cell in _automatic_marks(grader, solved):
+def _score_faults(solved: Iterable[CellResult], blank: Iterable[CellResult]) -> Iterator[str]:
+    for cell in solved:
         if cell.points != cell.max_points or cell.review:
             why = cell.review or next((mark.secret or mark.reason for mark in cell.marks if mark.share < 1), "")
             yield f"{_test(cell)}: the solution earns {cell.points:g} of {cell.max_points:g}. {why}".rstrip()
-    for cell in _automatic_marks(grader, blank):
+    for cell in blank:
         if cell.points:
             yield (
                 f"{_test(cell)}: the blank notebook earns {cell.points:g} of {cell.max_points:g}. Make the test "
@@ -128,6 +129,7 @@ def _score_faults(grader: Grader, blank: Iterable[FrameNotebook], solved: Iterab
 
 
 def _automatic_marks(grader: Grader, notebooks: Iterable[FrameNotebook]) -> list[CellResult]:
+    """Hands in the very notebooks that are about to be written."""
     with tempfile.TemporaryDirectory(prefix="autograder-release-") as folder:
         folders.write(Path(folder), folders.contents(notebooks, {}))
         result = grader.grade(Path(folder))

@@ -41,7 +41,7 @@ class FrameCell:
     id: str = ""  # nbformat's own. Notebooks older than 4.5 have none.
     metadata: dict[str, Any] = field(default_factory=dict)  # As released.
     attachments: dict[str, Any] = field(default_factory=dict)
-    statement: str = ""  # Of a %%problem cell, in Markdown.
+    statement: str = ""  # Markdown that is saved as its output: what a %%problem cell states.
 
     @classmethod
     def of(cls, released: Mapping[str, Any], source: str) -> Self:

@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import exists, select
 
 from autograder.course import Course, Frame
-from autograder.course.store import store_files
+from autograder.course.store import prune_files, store_files
 from autograder.gradebook import schema
 from autograder.gradebook.assignment import Assignment
 from autograder.gradebook.database import Database, chunks, insert, update
@@ -59,6 +59,7 @@ class Gradebook:
         with self._database.writing() as connection:
             save_release(connection, self.course, stored)
             publish()
+        prune_files(self.course, frame)
 
     def students(self) -> list[Student]:
         with self._database.reading() as connection:

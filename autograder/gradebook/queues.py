@@ -164,7 +164,8 @@ class Queues:
         question = _answer.notebook, _answer.grade_id
         groups = func.count(case((_ANSWER_WAITS, _answer.group_key)).distinct())
         query = select(*question, func.count(), groups).select_from(ANSWERS)
-        return query.where(_answer.assignment == self.assignment.name, WAITING).group_by(*question)
+        may_wait = _answer.undecided | _answer.outdated  # Spares the join for all the rest.
+        return query.where(_answer.assignment == self.assignment.name, may_wait, WAITING).group_by(*question)
 
     def _waiting_steps(self) -> _Query:
         question = _answer.notebook, _answer.grade_id

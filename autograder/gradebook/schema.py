@@ -220,7 +220,12 @@ answer = Table(
     Column("on_steps", Boolean, nullable=False),  # It has a proof step that no one has ruled on.
     Column("ruled", Boolean, nullable=False),  # Its hand mark came from its group's ruling.
     Column("comment", Text, nullable=False),  # On a test cell, for which nbgrader keeps none.
-    Index("autograder_groups", "assignment", "notebook", "grade_id", "group_key", "student"),
+    # With all that the queues ask for, so that counting them reads no row.
+    Index(
+        "autograder_groups",
+        *("assignment", "notebook", "grade_id", "group_key", "student"),
+        *("undecided", "outdated", "on_steps", "grade_row"),
+    ),
 )
 step = Table(
     "autograder_step",
@@ -228,7 +233,7 @@ step = Table(
     Column("grade_row", String(32), nullable=False, index=True),
     *map(_name, ("assignment", "problem")),
     _digest("key_digest"),
-    Index("autograder_steps", "assignment", "problem", "key_digest"),
+    Index("autograder_steps", "assignment", "problem", "key_digest", "grade_row"),
 )
 answer_ruling = Table(
     "autograder_answer_ruling",

@@ -112,7 +112,8 @@ def test_a_faulty_assignment_is_refused(make_course, cells, answer, test, messag
 
 
 def test_a_number_that_is_read_as_points_by_accident_is_warned_of(make_course, cells):
-    course = make_course({"hw": [cells.answer("a", ANSWER), cells.test("t", "double(1) - 2", 0)]}, release=False)
+    notebook = [cells.answer("a", ANSWER), cells.test("t", TEST), cells.test("value", "double(1)", 2)]
+    course = make_course({"hw": notebook}, release=False)
     (warning,) = prepare_release(course, "hw").warnings
     assert "last expression" in warning
 
@@ -147,5 +148,7 @@ def test_our_cells_are_released_with_statements_and_stubs_and_no_key(make_course
     (statement,) = read_notebook(path)["cells"][1]["outputs"]
     assert r"\ge" in "".join(statement["data"]["text/markdown"])
     assert sources(course.solutions("hw") / "hw.ipynb")["proof"] == PROOF
+    (typeset,) = read_notebook(course.solutions("hw") / "hw.ipynb")["cells"][2]["outputs"]
+    assert "".join(typeset["data"]["text/markdown"]).count("$$") == 4
     with Gradebook(Course.load(course.root)) as book:
         assert {cell.id: cell.released for cell in book.assignment("hw").frame.notebooks[0].cells} == released

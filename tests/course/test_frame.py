@@ -112,6 +112,13 @@ def test_our_frame_keeps_notebooks_and_files_as_released(make_course, cells, tmp
         opened(course)
 
 
+def test_files_of_earlier_releases_do_not_pile_up(make_course, cells, quick_release):
+    course = make_course({"hw": [cells.answer("f", ANSWER)]}, files={"hw/data.txt": "first"})
+    edit(course.source("hw") / "data.txt", "first", "second")
+    quick_release(course)
+    assert [path.read_text() for path in (course.root / ".autograder" / "hw").iterdir()] == ["second"]
+
+
 def test_a_later_generation_by_nbgrader_replaces_our_frame(make_course, cells, nbgrader_cli):
     course = make_course({"hw": [cells.answer("f", ANSWER), cells.test("t", TEST)]})
     edit(course.source("hw") / "hw.ipynb", "f() == 7", "f() > 6")
