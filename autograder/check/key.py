@@ -4,10 +4,11 @@ import ast
 import json
 import random
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ from autograder.check import practice, session
 from autograder.check.base import Check, Marked, TypedCell, Work, combine
 from autograder.check.book import Book
 from autograder.check.cells import Cell, Magic, Mode, imports_check, is_check_cell, read_magic
+from autograder.check.secrecy import Secrecy
 from autograder.results.errors import UserError
 from autograder.results.marks import Mark
 from autograder.results.probes import Probe, Reply
@@ -97,12 +99,13 @@ class _ModelSession(session.Session):
 class AnswerKey:
     """The questions of one notebook. It holds the keys, so it stays out of every process that runs student code."""
 
-    def __init__(self, cells: Sequence[Cell], model: Model) -> None:
+    def __init__(self, cells: Sequence[Cell], model: Model, hidden: Iterable[Path] = ()) -> None:
         self.questions: dict[str, Question] = {}
         self._cells = cells
         self._faults: list[str] = []
         self._book = Book(cell.source for cell in cells if cell.solution or _is_problem(cell))
         self._session = _ModelSession(model.namespace, self._book)
+        self._secrecy = Secrecy(hidden, model.namespace)
         with session.using(self._session):
             for cell in cells:
                 if magic := read_magic(cell.source):
@@ -126,10 +129,7 @@ class AnswerKey:
 
     def _run(self, cell: Cell, model: Model) -> None:
         self._session.built = []
-        if is_check_cell(cell.source):
-            with _random_state_kept():
-                model.run(cell.source)
-        else:
+        with self._secrecy.watching(cell.source), _random_state_kept() if is_check_cell(cell.source) else nullcontext():
             model.run(cell.source)
         error = _describe(model.exception) if model.exception else ""
         checks = tuple(self._session.built)
@@ -151,7 +151,7 @@ class AnswerKey:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        checked = {name for check in self._checks() for name, _ in check.needs}
+        checked = {name for question in self.questions.values() for check in question.checks for name, _ in check.needs}
         unchecked = [] if self.faults else [name for name in self._session.answer_ids if name not in checked]
         return (
             *(warning for warnings in self._book.warnings.values() for warning in warnings),
@@ -178,12 +178,13 @@ class AnswerKey:
                 sources[place] = _ready_calls(self.questions[cell.grade_id].checks)
         if mode != "graded":
             place, cell = self._import_cell()
-            keys = f', keys="{practice.pack(self._checks())}"' if mode == "practice" else ""
+            keys = f', keys="{practice.pack(self._public_checks())}"' if mode == "practice" else ""
             sources[place] = f'{cell.source.rstrip()}\n\ncheck.mode("{mode}"{keys})'
         return sources
 
-    def _checks(self) -> list[Check]:
-        return [check for question in self.questions.values() for check in question.checks]
+    def _public_checks(self) -> list[Check]:
+        secret = {cell.grade_id for cell in self._cells if cell.source in self._secrecy.sources}
+        return [check for name, question in self.questions.items() if name not in secret for check in question.checks]
 
     def _import_cell(self) -> tuple[int, Cell]:
         for place, cell in enumerate(self._cells):

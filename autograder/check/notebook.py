@@ -137,9 +137,7 @@ def ready(name: str, kind: str, *, optional: bool = False) -> None:
             checks = [check for check in notebook.practice if check.name == name]
             notes = [check.explanation if finding.is_fine else check.hint for check in checks]
             notes += [_tally(notebook)] if checks else []
-        elif finding.state != State.UNANSWERED:
-            finding = replace(finding, message=f"{finding.state.capitalize()}: see above.")
-    if finding.state == State.READY and notebook.mode != "practice":
+    if finding.state == State.READY and not any((name, kind) in check.needs for check in notebook.practice):
         finding = replace(finding, message=f"{finding.message} It is marked after you hand in.")
     show_finding(replace(finding, optional=optional), *notes, record=True)
     if os.environ.get("NBGRADER_EXECUTION") == "validate" and not finding.is_fine and not optional:

@@ -52,7 +52,7 @@ class Property:
 
     def complaint(self, place: int) -> str:
         description = self.conditions[place][0].rstrip(".")
-        return f"This does not hold: {description}." if description else "It does not have the property asked for."
+        return f"It fails the condition “{description}”." if description else "It does not have the property asked for."
 
 
 def _bound_now(test: Callable[..., Any]) -> Callable[..., Any]:

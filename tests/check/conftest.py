@@ -14,9 +14,9 @@ SETUP = "import numpy as np\nfrom autograder import check"
 def answer_key(tmp_path):
     """Runs an instructor's cells, after the usual imports."""
 
-    def build(*cells):
+    def build(*cells, hidden=()):
         with TrustedSession(tmp_path) as model:
-            return AnswerKey([Cell(SETUP), *cells], model)
+            return AnswerKey([Cell(SETUP), *cells], model, hidden)
 
     return build
 

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from autograder.check.cells import PROMPTS, Cell, imports_check, is_check_cell
+from autograder.check.practice import unpack
 from autograder.results.probes import Reply
 
 ANSWERS = [Cell("%%number a\n4711", "a", solution=True), Cell("%%choice b A-C\nB", "b", solution=True)]
@@ -119,6 +120,18 @@ def test_a_release_is_the_same_whatever_the_keys(answer_key, mode):
     assert cells == released(5, "C", 0.2)
     assert cells[2] == f"%%choice b A-C\n{PROMPTS['choice']}\n"
     assert cells[4].splitlines()[:2] == ['check.ready("a", "number")', 'check.ready("b", "choice", optional=True)']
+
+
+def test_nothing_from_a_hidden_file_goes_out_for_practice(answer_key, tmp_path):
+    (tmp_path / "data.txt").write_text("4711")
+    key = answer_key(
+        Cell("f = g = h = abs", "a", solution=True),
+        Cell('data = np.loadtxt("data.txt")\ncheck.function("f", [data])', "reads", points=1),
+        Cell('check.function("g", [data + 1])', "uses", points=1),
+        Cell('check.function("h", [np.pi])', "public", points=1),
+        hidden=[tmp_path / "data.txt"],
+    )
+    assert [check.name for check in unpack(key.released("practice")[0].split('"')[-2])] == ["h"]
 
 
 def test_the_import_is_light():

@@ -98,6 +98,6 @@ check.witness("w", holds={
     assert "1 of 3 right**, and 1 of 1 optional" in run("%%number n\n2,0")
     run("def double(x):\n    return 0\nw = 4")
     shown = run(released[4])
-    assert all(text in shown for text in ("Twice.", "This does not hold: not 4."))
+    assert all(text in shown for text in ("Twice.", "fails the condition “not 4”"))
     run("def double(x):\n    return x + x\nw = 9")
     assert "3 of 3 right" in run(released[4])
