@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -45,13 +46,17 @@ class Chains:
         self.setting = setting
         self.scope = Scope(setting)
         self.number = 0
+        self.numbers = count(1)  # Shared with copies, so that no number is given twice.
         self.last: Term | None = None
         self.is_broken = False  # The last side could not be read, and that has been said.
         self.waiting: Tokens = ()  # An expression alone on its line.
 
+    def renumber(self) -> None:
+        self.number = next(self.numbers)
+
     def begin(self, scope: Scope) -> None:
         self.scope, self.last, self.is_broken, self.waiting = scope, None, False, ()
-        self.number += 1
+        self.renumber()
 
     def read(self, clause: Clause, scope: Scope) -> list[Finding]:
         tokens = clause.tokens
@@ -98,7 +103,7 @@ class Chains:
             if not (isinstance(last, NotationError) and last.offset == error.offset):
                 entries.append(error)
             self.last, self.is_broken = None, True
-            self.number += 1
+            self.renumber()
 
     def link(self, sign: Token, side: Tokens, entries: list[Finding]) -> None:
         left, reader = self.last, Reader(self.scope, (), sign)
@@ -116,10 +121,12 @@ class Chains:
             entries.append(error)
             statement = None
         # Any claim but a comparison is a chain of its own.
-        self.number += is_membership
+        if is_membership:
+            self.renumber()
         if statement:
             entries.append(Draft(sign.at, statement, self.number, self.scope))
-        self.number += is_membership or not statement
+        if is_membership or not statement:
+            self.renumber()
 
     def define(self, name: Tokens, sign: Token, body: Tokens, entries: list[Finding]) -> bool:
         """Read a definition, if this is one. With a plain `=`, it is one only if nothing else makes sense."""

@@ -174,7 +174,7 @@ class Restrictions:
             raise self.fault
         for aside in self.sentence.asides:
             is_marked = not aside.words or aside.words[-1] in RESTRICTING | QUANTIFYING | {"since", "because", "as"}
-            if is_marked and not aside.runs_on:
+            if is_marked and not aside.runs_on and "equality" not in aside.words:
                 self.offer(aside.tokens, statements)
         parts = [part for part in dict.fromkeys(self.parts) if not _is_promised(part)]
         return conditions.joined("and", parts) if parts else None
@@ -185,6 +185,8 @@ def claims_of(scope: Scope, clauses: Sequence[Clause], near: Token) -> list[Clai
     claims: list[Claim] = []
     for sentence in sentences(clauses):
         restrictions = Restrictions(scope, sentence)
+        if restrictions.fault and any(has_relation(clause.tokens) for clause in sentence.restrictions):
+            raise restrictions.fault
         statements: list[Term] = []
         for clause in sentence.claims:
             statements += conditions.restrictions(Reader(scope, (), near), clause.tokens, clause.opener)

@@ -47,6 +47,7 @@ class Clause(Struct):
 ARROWS = (Lead.IMPLIES, Lead.IMPLIED, Lead.IFF)
 _PUNCTUATION = (",", ";", ".", ":")
 _ARROWS = {"=>": Lead.IMPLIES, "<=>": Lead.IFF, r"\Leftarrow": Lead.IMPLIED}
+_CONCLUDING = ("so", "hence", "thus", "therefore")
 _LOGICAL = ("or", "или", "not")
 _APPLIED = (sp.INDICATOR, sp.PROBABILITY, "_", "^")
 
@@ -78,7 +79,9 @@ def clauses(tokens: Tokens) -> list[Clause]:
                 found += inner if not is_leading or has_relation(token.inner) else []
                 found += [Clause(Lead.NOTHING if is_leading else Lead.COMMA, token)]
         else:
-            if not is_explaining and (lead := _after_gap(tokens, at - 1, current)):
+            if is_explaining and _resumes(token, current):
+                found.append(Clause(Lead.THEREFORE, token))
+            elif not is_explaining and (lead := _after_gap(tokens, at - 1, current)):
                 found.append(Clause(lead, token))
             if token.kind != "mark":
                 found[-1].tokens.append(token)
@@ -134,6 +137,8 @@ def _explains(words: list[str]) -> bool:
 
 def _lead(words: list[str]) -> Lead:
     words = [word for word in words if word != ":"]
+    if "equality" in words:
+        return Lead.ASIDE  # "With equality iff p = q" neither claims that nor restricts to it.
     if words[-4:] == ["if", "and", "only", "if"] or words[-2:] == ["exactly", "when"] or words[-1:] == ["iff"]:
         return Lead.IFF
     if words in (["otherwise"], ["else"]):
@@ -148,10 +153,9 @@ def _lead(words: list[str]) -> Lead:
     for lead, openers in ((Lead.FOR, sp.RESTRICTING), (Lead.LET, sp.DEFINING), (Lead.ASSUME, sp.ASSUMING)):
         if telling and telling[0] in openers:
             return lead
-    is_concluding = (
-        bool(words) and words[0] in ("so", "hence", "thus", "therefore") and not sp.ANNOUNCING.intersection(words)
-    )
-    return Lead.THEREFORE if is_concluding and words[-1] not in sp.RESTRICTING | sp.EXPLAINING else Lead.ASIDE
+    if not words or words[0] not in _CONCLUDING or sp.ANNOUNCING.intersection(words):
+        return Lead.ASIDE
+    return Lead.ASIDE if words[-1] in sp.RESTRICTING | sp.EXPLAINING else Lead.THEREFORE
 
 
 def _is_mathematics(tokens: Tokens, at: int, current: Clause) -> bool:
@@ -197,14 +201,19 @@ def _is_remark(tokens: Tokens, at: int, current: Clause) -> bool:
     return is_last and has_relation(current.tokens) and (is_condition or (is_numbering and is_apart))
 
 
+def _resumes(token: Token, reason: Clause) -> bool:
+    r"""Whether the chain goes on after a reason. It does not after `\text{each term} \ge 0`."""
+    is_after_words = token.text in sp.RELATIONS and not reason.tokens and reason.opener.text != REASON
+    return is_after_words and (token.space >= sp.WIDE or reason.words[:1] == ["by"])
+
+
 def _after_gap(tokens: Tokens, at: int, current: Clause) -> Lead | None:
     """What a wide space opens: a reason, another claim, or nothing."""
     token, before = tokens[at], current.tokens
     if token.space < sp.WIDE or token.text in sp.RELATIONS or not before or not ends_operand(before[-1]):
         return None
-    if not (has_relation(before) or current.lead == Lead.FOR) or (
-        len(before) > 1 and before[-2].text == "_" and _is_operator(before[:-2])
-    ):
+    is_after_sum = len(before) > 2 and before[-2].text == "_" and before[-3].kind == "function"
+    if is_after_sum or not (has_relation(before) or current.lead == Lead.FOR):
         return None
     is_column = token.space >= sp.COLUMN
     if token.kind == "sign" and token.text != "|" and not is_column and token.text != "-":
@@ -219,7 +228,3 @@ def _after_gap(tokens: Tokens, at: int, current: Clause) -> Lead | None:
         if following.kind in ("prose", "mark") and token.text != "-":
             return Lead.ASIDE
     return Lead.ASIDE if is_column else None
-
-
-def _is_operator(tokens: Tokens) -> bool:
-    return bool(tokens) and tokens[-1].kind == "function"

@@ -87,17 +87,16 @@ def _displays(text: str) -> Iterator[Row]:
         if opening[0] in ("\\\\", r"\$"):
             continue
         name = (opening[1] or "").rstrip("*")
-        closer = rf"\end{{{name}" if name else {"$$": "$$", r"\[": r"\]"}.get(opening[0], "```")
+        closer = rf"\end{{{opening[1]}}}" if name else {"$$": "$$", r"\[": r"\]"}.get(opening[0], "```")
         if text[prose : opening.start()].strip(" \t\n$>"):
             yield Row("prose", prose, text[prose : opening.start()])
-        end = text.find(closer, at)
-        if end < 0:
-            shown = rf"\end{{{opening[1]}}}" if name else closer
-            yield Row("fault", opening.start(), f"This display is never closed. Add `{shown}` after it.")
+        ending = re.compile(rf"\\end\s*\{{{name}\*?\}}" if name else re.escape(closer)).search(text, at)
+        if not ending:
+            yield Row("fault", opening.start(), f"This display is never closed. Add `{closer}` after it.")
             return
-        at = prose = text.find("}", end) + 1 or len(text) if name else end + len(closer)
+        at = prose = ending.end()
         start = opening.start() if name else opening.end()
-        body = text[start : at if name else end]
+        body = text[start : ending.start()]
         if text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()].lstrip().startswith(">"):
             body = blanked(re.compile(r"(?<=\n)[ \t]*>"), body)
         yield from _display_rows(without_percent_comments(body), start)

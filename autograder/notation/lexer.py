@@ -196,6 +196,8 @@ class Lexer:
             tokens.append(self.argument())
         elif text in ("_", "^"):
             self.script(tokens)
+        elif text in sp.RELATIONS and self.skip(re.compile(r"[_^](?=[{\\])")):
+            self.raw_argument()  # A reason, as in `\le_{\text{Jensen}}`.
 
     def is_operator(self) -> bool:
         rest = self.text[self.at : min(self.at + 9, self.end)].lstrip()

@@ -14,11 +14,12 @@ from autograder.notation.errors import MAX_CHARACTERS, MAX_STEPS, NotationError
 from autograder.notation.layout import Row
 from autograder.notation.lexer import tokenize
 from autograder.notation.setting import Setting
-from autograder.notation.spellings import ANNOUNCING, ASSUMING, RELATIONS
+from autograder.notation.spellings import ANNOUNCING, ASSUMING, RELATION_PATTERN, RELATIONS, REMARKING
 from autograder.notation.steps import Steps, has_strangers
 from autograder.notation.tokens import REASON, ROUND, Token, has, has_relation
 from autograder.terms.statements import Line, Unreadable
 
+_OPENS_WITH_RELATION = re.compile(rf"[\s$]*(?!=>|<=>)(?:{RELATION_PATTERN})")
 _INLINE_ONLY = re.compile(r"\s*(?:\$[^$]*\$|\\\(.*\\\))[\s.,;]*(?:[#(\[].*|(?:for|if|when|by)\b.*)?\Z", re.DOTALL)
 
 
@@ -58,7 +59,7 @@ class _Page:
                 self.read_prose(row)
             elif row.kind == "plain":
                 self.steps.hint = () if opens_block else self.steps.hint
-                self.read_plain(row)
+                self.read_plain(row, self.rows[at + 1 : at + 2])
             else:
                 if opens_block:
                     self.open_display(at)
@@ -97,7 +98,7 @@ class _Page:
             with suppress(NotationError):
                 self.directions.assume(self.clauses(part), is_firm=is_firm)
 
-    def read_plain(self, row: Row) -> None:
+    def read_plain(self, row: Row, following: list[Row]) -> None:
         """A line that is plainly mathematics is a step. One with words before it is a step only if it reads well."""
         parts = self.clauses(row)
         first = next((at for at, clause in enumerate(parts) if clause.tokens), len(parts))
@@ -118,22 +119,26 @@ class _Page:
         self.set_hint(hint)
         size = len(self.steps.entries)
         self.read_prose(row)
-        if has_inline or not main or hint or len(self.steps.entries) > size:
+        if not main or hint or len(self.steps.entries) > size:
             return
+        is_continued = any(_OPENS_WITH_RELATION.match(other.text) for other in following)
         if main.lead == Lead.LET:
             self.steps.define_in_passing(parts)
-        elif not (ANNOUNCING | ASSUMING).intersection(words):
-            self.read_after_words(parts)
+        elif (ANNOUNCING | ASSUMING).intersection(words) or (is_continued and REMARKING.intersection(words)):
+            return
+        elif is_continued or not has_inline:
+            self.read_after_words(parts, is_continued=is_continued)
 
-    def read_after_words(self, parts: list[Clause]) -> None:
-        """Read "So a = b", "Step 2: a = b" or "For i in E: a = b"."""
+    def read_after_words(self, parts: list[Clause], *, is_continued: bool) -> None:
+        """Read "So a = b", "Step 2: a = b", "For i in E: a = b", and whatever the next line goes on from."""
         at = next((at for at, clause in enumerate(parts) if has_relation(clause.tokens)), None)
         if at is None or parts[at].runs_on:
             return
         clause = parts[at]
+        is_headed = clause.words[-1:] == [":"] or clause.opener.text == ":"
         if parts[0].lead == Lead.FOR and parts[0].words[0] in ("for", "forall"):
             self.attempt(parts)
-        elif clause.words[-1:] == [":"] or clause.opener.text == ":" or (not at and clause.lead == Lead.THEREFORE):
+        elif is_continued or is_headed or (not at and clause.lead == Lead.THEREFORE):
             self.attempt([replace(clause, lead=Lead.NOTHING, words=[]), *parts[at + 1 :]])
 
     def attempt(self, parts: list[Clause]) -> bool:

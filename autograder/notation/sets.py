@@ -62,7 +62,12 @@ class Region(NamedTuple):
 
 
 def negated(condition: Term) -> Term:
-    return condition.parts[0] if isinstance(condition, Logic) and condition.op == "not" else Logic("not", (condition,))
+    match condition:
+        case Logic("not", (part,)):
+            return part
+        case Compare("=" | "!=" as op, left, right):
+            return Compare("!=" if op == "=" else "=", left, right)
+    return Logic("not", (condition,))
 
 
 def region(reader: Reader, tokens: Tokens) -> Region | None:

@@ -109,7 +109,7 @@ SIGNS = _table(
         "=>": r"=> ==> -> --> \implies \Rightarrow \Longrightarrow \rightarrow \longrightarrow \to ⇒ ⟹ →",
         "<=>": r"<=> <==> <-> \iff \Leftrightarrow \Longleftrightarrow \leftrightarrow ⇔ ⟺ ↔",
         r"\Leftarrow": r"<== \Leftarrow \Longleftarrow \impliedby ⇐ ⟸",
-        "*": r"* @ \cdot \times \ast \cdotp \bullet · ⋅ × ∙ • cdot",
+        "*": r"* \* @ \cdot \times \ast \cdotp \bullet · ⋅ × ∙ • cdot",
         "/": r"/ \div",
         "^": "^ **",
         "'": r"' \prime",
@@ -127,7 +127,8 @@ SIGNS = _table(
         r"\choose": r"\choose",
         ":": r": \colon",
     }
-    | {sign: sign for sign in "+-_,;.!"}
+    | {sign: sign for sign in "+-,;.!"}
+    | {"_": r"_ \_"}
 )
 # Signs that do the work of a word.
 WORD_SIGNS = _table(
@@ -191,6 +192,7 @@ DEFINING = _words("let where with define put set write writing denote setting le
 ASSUMING = _words("assume suppose assuming supposing предположим допустим")
 EXPLAINING = _words("by since because as using from via due per use qed done according after по так поскольку")
 PREDICATES = _words("is are was sums integrates has have does can being holds")
+REMARKING = _words("note since because as using use but remember fact here where with")
 ANNOUNCING = _words("want show goal claim prove need wts aim recall not wrong false would should suffices enough try")
 # These are prose even where each of their letters is a declared name.
 COMMON_WORDS = (

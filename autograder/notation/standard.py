@@ -77,7 +77,8 @@ def starts(reader: Reader) -> bool:
         return (
             is_applied or (token.text not in ("E", "V") and following.kind != "sign") or _is_random(reader, following)
         )
-    if following.text not in BRACKETS or not following.inner:
+    is_product = is_taken and has(following.inner, ("+", "-")) and not has_relation(following.inner)
+    if following.text not in BRACKETS or not following.inner or is_product:
         return False
     if head == "P":
         return has_relation(following.inner) or _is_random(reader, following.inner[0])

@@ -77,7 +77,7 @@ def _kind(symbol: Symbol) -> tuple[str, str]:
     if rows and columns:
         quality = {"": "", "symmetric": "symmetric "}.get(symbol.trait, "symmetric positive definite ")
         size = rf"${rows.size} \times {columns.size}$"
-        return f"a {quality}{size} matrix", f"{quality}{size} matrices"
+        return f"a {quality}matrix of size {size}", f"{quality}matrices of size {size}"
     if rows:
         return f"a vector in {_domain(Space(rows))}", f"vectors in {_domain(Space(rows))}"
     if symbol.trait == "set":

@@ -10,7 +10,7 @@ from autograder.notation.claims import Restrictions, Sentence, is_restrictive, s
 from autograder.notation.clauses import Clause, Lead
 from autograder.notation.errors import MAX_STEPS, NotationError, place
 from autograder.notation.setting import Scope, Setting
-from autograder.notation.spellings import RELATIONS
+from autograder.notation.spellings import RELATIONS, WIDE
 from autograder.notation.tokens import Tokens, has, has_relation, mentions, split
 from autograder.terms.nodes import REALS, ZERO, App, Big, Entry, Finite, Indicator, Size, Symbol, Term, Var
 from autograder.terms.statements import Assumption, Claim, Definition, Implication, Inference, Line, Link, Unreadable
@@ -80,30 +80,31 @@ class Steps:
                 rest = claims[at:]
                 break
             elif not (at and self.is_named_already(clause)):
-                self.read_claim(clause, claims[at + 1 : at + 2], restrictions, could_be_reason=at > 0)
+                self.read_claim(claims, at, restrictions, start)
         statements = self.statements(start)
         if self.hint and not (sentence.restrictions or restrictions.parts):
             restrictions.offer(self.hint, statements)
         self.restrict(self.entries[start:], restrictions.where(statements))
         return rest
 
-    def read_claim(
-        self, clause: Clause, following: list[Clause], restrictions: Restrictions, *, could_be_reason: bool
-    ) -> None:
-        before = copy(self.chains)
-        entries = self.chains.read(clause, restrictions.scope)
-        drafts = [entry for entry in entries if isinstance(entry, Draft)]
-        is_quoted = clause.lead == Lead.LET or (clause.lead != Lead.IMPLIES and any(map(has_strangers, drafts)))
-        if following and len(drafts) == len(entries) and _is_premise(drafts, following[0]):
+    def read_claim(self, claims: list[Clause], at: int, restrictions: Restrictions, start: int) -> None:
+        clause, before = claims[at], copy(self.chains)
+        found = self.chains.read(clause, restrictions.scope)
+        drafts = [entry for entry in found if isinstance(entry, Draft)]
+        is_condition = any(free_vars(draft.statement) and is_restrictive(draft.statement) for draft in drafts)
+        is_beside = bool(self.statements(start)) and not continues([clause])
+        if is_condition and len(drafts) == len(found) and any(map(_follows_premise, claims[at + 1 : at + 2])):
             restrictions.parts += [draft.statement for draft in drafts]
             restrictions.introduce(clause.tokens)
-        elif (could_be_reason and drafts and is_quoted) or any(map(_has_differential, drafts)):
+        elif is_condition and is_beside and clause.lead == Lead.IFF:
+            del self.entries[start:]  # A remark on when equality holds. Neither side is claimed.
+        elif any(map(_has_differential, drafts)) or (is_beside and _is_reason(claims, clause, found)):
             self.chains = before
         else:
-            follows_link = could_be_reason and bool(self.entries) and isinstance(self.entries[-1], Draft)
-            self.entries += entries
-            if follows_link and not drafts:
-                self.chains = before  # A name defined beside a chain does not end it.
+            self.entries += found
+            is_off_column = clause.lead == Lead.COMMA and _is_aligned(claims[0]) and not _is_aligned(clause)
+            if is_beside and (is_off_column or not drafts):
+                self.chains = before  # What stands beside a chain does not end it.
 
     def restrict(self, entries: Sequence[Finding | Line], where: Term | None) -> None:
         self.last_where = where
@@ -177,10 +178,21 @@ def _refuse_decimal_comma(sentence: Sentence) -> None:
             raise NotationError("Write decimals with a point.", clause.opener.at)
 
 
-def _is_premise(drafts: Sequence[Draft], following: Clause) -> bool:
+def _follows_premise(clause: Clause) -> bool:
     r"""`i \in E \implies ..` and `i \in E: ..` restrict what follows, and do not claim that every `i` is in `E`."""
-    is_followed = following.lead in (Lead.IMPLIES, Lead.IFF) or following.opener.text == ":"
-    return is_followed and any(free_vars(draft.statement) and is_restrictive(draft.statement) for draft in drafts)
+    return clause.lead in (Lead.IMPLIES, Lead.IFF) or clause.opener.text == ":"
+
+
+def _is_reason(claims: Sequence[Clause], clause: Clause, found: Sequence[Finding]) -> bool:
+    """Whether a later claim of a row only quotes the fact that justifies the first."""
+    if any(isinstance(entry, Naming) for entry in found) or clause.lead == Lead.IMPLIES:
+        return False
+    is_in_margin = clause.lead == Lead.COMMA and continues(claims) and not _is_aligned(clause)
+    return is_in_margin or clause.lead == Lead.LET or any(map(has_strangers, found))
+
+
+def _is_aligned(clause: Clause) -> bool:
+    return next(token for token in clause.tokens if token.text in RELATIONS).space >= WIDE
 
 
 def _needed(entries: Sequence[Finding | Line]) -> set[Symbol]:

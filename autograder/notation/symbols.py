@@ -151,7 +151,11 @@ def _trailing_arguments(reader: Reader, symbol: Symbol, given: dict[int, Term]) 
     """`z(x)` after `z := x - m` shows what `z` depends on. After any other number, `(x)` is most likely a slip."""
     group = reader.peek()
     letters = [letter_name(part) for part in split(group.inner, (",",))] if group.text == ROUND else [None]
-    if group.space or not all(letter and reader.setting.declared(letter) for letter in letters):
+    setting = reader.setting
+    is_argument = (
+        letter and (setting.declared(letter) or (symbol.definition and letter in setting.names)) for letter in letters
+    )
+    if group.space or not all(is_argument):
         return {}
     missing = {place: param for place, param in enumerate(symbol.params) if place not in given}
     if letters == [param.name for param in missing.values()]:

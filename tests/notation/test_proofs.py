@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.notation import has_prose
+from autograder.notation import has_prose, latex
 from autograder.terms.statements import Definition, Link, Unreadable
 from tests.notation.problems import lines, summary
 
@@ -50,6 +50,16 @@ CHAIN = ["a = b", r"b \le c"]
         "Докажем, что a <= c.\na = b\n  <= c   по неравенству Йенсена\n따라서 증명되었다.",
         "entropy = expected surprise\nSince $x = 1$ we get\n$x = 1$ is excluded\na = b <= c",
         "Step 1: a = b\n  <= c",
+        r"$$a$$ $$= b \quad \text{(definition)} \le c \quad \text{each term} \ge 0$$",
+        r"$$a = b \quad \text{by definition} \le c$$",
+        r"\begin{align} a \\ &= b \quad x = x \\ &\le c & \ln 1 = 0 \end{align}",
+        r"$$a = b \le c \quad \text{with equality iff } x = 1$$",
+        "a = b <= c, with equality if and only if x = 1",
+        "By definition, a = b\n  <= c",
+        "a = b\nNote: x = x\n  <= c",
+        "a = b\nsince x = x\n  <= c",
+        r"$$a = b \le_{\text{Jensen}} c$$",
+        r"\begin{align}\begin{aligned} a &= b \end{aligned} \le c \end{align}",
     ],
 )
 def test_one_chain_however_it_is_laid_out(text):
@@ -99,6 +109,26 @@ def test_an_expression_may_span_rows(text):
 def test_a_row_that_starts_with_a_minus_and_has_a_relation_is_a_new_chain():
     assert summary("reals", r"\begin{align} a &= b \\ -a &= -b \end{align}") == ["a = b", "-a = -b"]
     assert summary("reals", "a = b\n- a = - b") == ["a = b", "-a = -b"]
+
+
+def test_a_claim_beside_an_aligned_chain_does_not_take_it_over():
+    found = lines("reals", r"\begin{align} a &= b, \quad x = 1 \\ &\le c \end{align}")
+    assert [latex(line.claim) for line in found] == ["a = b", "x = 1", r"b \le c"]
+    assert found[0].chain == found[2].chain != found[1].chain
+
+
+def test_a_remark_on_equality_claims_neither_side():
+    assert summary("kl-nonneg", r"$$KL \ge 0$$ $$KL = 0 \iff p = q$$") == [r"KL \ge 0"]
+
+
+def test_a_defined_number_is_not_multiplied_by_what_looks_like_its_argument():
+    assert "takes no argument" in lines("elbo", r"$$F := 1$$ $$0 < F(\beta)$$")[-1].message
+
+
+@pytest.mark.parametrize("letter", "PHDIV")
+def test_a_matrix_may_take_the_letter_of_a_standard_function(letter):
+    found = summary("gaussian-kl", rf"$${letter} := C^{{-1}}$$ $$0 \le (x-\mu)^T{letter}(x-\mu)$$")
+    assert found[1] == rf"0 \le (x - \mu)^{{\top}} {letter} (x - \mu)"
 
 
 def test_a_line_is_where_its_relation_stands():
