@@ -5,6 +5,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from autograder.check.base import Undecided
 from autograder.check.cells import is_comment
@@ -14,6 +15,7 @@ MAX_LENGTH = 300
 
 # Not NFKC, which would turn 10² into 102.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord(dash): ord("-") for dash in "−–‒‐‑"}
+_DRESSING = ' *"~'
 _EQUALS = re.compile(r"(?<![<>!])=|≈|\\approx")
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _INFINITY = re.compile(r"([+-]?)\s*(∞|\\infty|(np\.|math\.)?inf(inity)?|oo)", re.IGNORECASE)
@@ -50,7 +52,7 @@ class TypedNumber:
 
 def read_number(text: str, unit: str = "") -> TypedNumber:
     line = _one_line(lines_of(text)).translate(_PLAIN).replace("{,}", ",")
-    line = re.sub(r"\$|\\[()\[\]]", "", line).rstrip(".; ").removesuffix(unit)
+    line = re.sub(r"\$|\\[()\[\]]|^[^\W\d]+:", "", line).lstrip(_DRESSING).rstrip(f".,;{_DRESSING}").removesuffix(unit)
     *earlier, last = (side.strip() for side in _EQUALS.split(line))
     # In `x = 1/4 = 0.25` the last side is the answer, but `x = 1 or x = 2` has none.
     for side in earlier[1:]:
@@ -72,6 +74,8 @@ def _value(text: str) -> float:
         raise Undecided("Write the number with one decimal point or comma, and nothing between the thousands.")
     if re.search(r"log\s*\([^()]*,", text):
         raise Undecided("A comma inside `log( )` is ambiguous. Write `log2(8)` for a base, and `0.5` for a decimal.")
+    if re.search(r"(?<![\w^.{])\d+\s*([¼-¾⅐-⅞]|\\[dt]?frac\{?\d+\}?\{?\d+\}?$)|[.,]\d*\(\d+\)", text):
+        raise Undecided("A mixed number or a repeating decimal reads like a product. Write it as one fraction.")
     text = _DECIMAL_COMMA.sub(".", text)
     if re.search(r"(?<![\w^.{])[\d.]+(\s|\\[, ])+\d", text):
         raise Undecided("Two numbers stand side by side. Write one, or put `+` or `*` between them.")
@@ -80,12 +84,16 @@ def _value(text: str) -> float:
     try:
         return evaluate(text)
     except UserError as error:
-        raise Undecided(f"This could not be read as a number. {error}") from error
+        cause = str(error).partition(". ")[0].rstrip(".")  # The rest is advice for proofs.
+        raise Undecided(f"{cause}. Type the number alone: a decimal, a fraction or a short expression.") from error
 
 
+@lru_cache(maxsize=4096)  # An answer is compared with each slip in turn.
 def evaluate(text: str) -> float:
     """The value of a constant expression. A plain decimal does without the proof engine."""
-    if _DECIMAL.fullmatch(text):
+    if len(text) > MAX_LENGTH:
+        raise UserError(f"It is longer than {MAX_LENGTH} characters.")
+    if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     from autograder.proof import constant
 
