@@ -112,6 +112,17 @@ def _sympy_call(reader: Reader, token: Token) -> Term | None:
     return reader.read([token, made("_"), under, made("^"), made(ROUND, limits[2]), made(ROUND, parts[0])], token)
 
 
+def _without_filter(under: Tokens) -> tuple[Tokens, Tokens]:
+    """What stands before and after the colon of `x : p(x) > 0`."""
+    condition: Tokens = ()
+    colon = find(under, (":", "|", ";", "where", "with", "such"))
+    if colon is not None and has(under[colon + 1 :], RELATIONS):
+        under, condition = under[:colon], [part for part in under[colon + 1 :] if part.word != "that"]
+    under = [part for part in under if part.word not in ("all", "forall") and part.kind != "mark"]
+    is_tuple = under and under[0].text == ROUND and has(under[0].inner, (",",))
+    return _unpaired(under) if is_tuple else under, condition
+
+
 def _unpaired(tokens: Tokens) -> Tokens:
     r"""`x \in X, y \in Y` for `(x, y) \in X \times Y`."""
     letters, factors = split(tokens[0].inner, (",",)), split(tokens[2:], ("*",))
@@ -131,29 +142,24 @@ class _Ranges:
         self.slots: list[Slot] = []
         self.wheres: list[Term] = []
         self.partner: str | None = None  # The `j` of `i < j`.
-        colon = find(under, (":", "|", ";", "where", "with", "such"))
-        if colon is not None and has(under[colon + 1 :], RELATIONS):
-            under, self.filter = under[:colon], [part for part in under[colon + 1 :] if part.word != "that"]
-        else:
-            self.filter = []
-        under = [part for part in under if part.word not in ("all", "forall") and part.kind != "mark"]
-        if under and under[0].text == ROUND and has(under[0].inner, (",",)):
-            under = _unpaired(under)
-        self.items = conditions.items(under)
-        self.found = sets.region(reader, under) if not has(under, RELATIONS) else None
-        if self.found and (self.found.letter or under[0].text.startswith(r"\mathcal")):
-            usual = (
-                var.name for var in reader.setting.letters.values() if self.found and var.domain == self.found.domain
-            )
-            self.slots, self.items = [Slot(self.found.letter or next(usual, "i"), self.found.domain)], []
-        else:
-            self.found = None
+        under, self.filter = _without_filter(under)
+        self.subset = self.whole_set(under)
+        self.items = [] if self.subset else conditions.items(under)
         for item in self.items:
             self.introduce(item)
         if not self.slots:
             raise NotationError(f"Name the index under this `{token.typed}`.", token.at)
         if len(self.slots) > MAX_NESTING:
             raise NotationError(TOO_DEEP, token.at)
+
+    def whole_set(self, under: Tokens) -> sets.Region | None:
+        r"""`\sum_E` names a set and no letter, so it binds the set's usual one."""
+        found = None if has(under, RELATIONS) else sets.region(self.reader, under)
+        if not found or not (found.letter or under[0].text.startswith(r"\mathcal")):
+            return None
+        usual = (var.name for var in self.reader.setting.letters.values() if var.domain == found.domain)
+        self.slots.append(Slot(found.letter or next(usual, "i"), found.domain))
+        return found
 
     def introduce(self, item: Tokens) -> None:
         sides = split(item, RELATIONS)
@@ -187,8 +193,8 @@ class _Ranges:
         for slot in self.slots:
             declared, finite = reader.setting.declared(slot.name), reader.setting.finite_sets()
             slot.domain = slot.domain or (declared.domain if declared else finite[0] if len(finite) == 1 else None)
-        if self.found and self.found.holds:
-            self.wheres.append(self.found.holds(self.slots[0].var))
+        if self.subset and self.subset.holds:
+            self.wheres.append(self.subset.holds(self.slots[0].var))
         if self.partner and self.slots[0].domain:
             reader.scope.into(reader.scope.letter(self.partner, token.at), self.slots[0].domain)
         for item in filter(None, [*rest, self.filter]):

@@ -27,6 +27,7 @@ from autograder.terms.walk import free_vars, shape, subterms
 
 _LINE = re.compile(r"[ \t]*([A-Za-z][A-Za-z -]*?)[ \t]*:(?!=)(.*(?:\n[ \t]+(?![a-z]+:(?!=))\S.*)*)")
 _QUALITY = re.compile(r"[,;(]?\s*\b(zeros allowed|(?:symmetric,? (?:and )?)?positive[- ]definite|symmetric)\b\)?")
+_SHOWN_EACH_SIDE = 80
 _DECLARE_IT = "Declare it on an earlier line, or introduce it with `for all`."
 
 
@@ -39,7 +40,8 @@ def read_problem(name: str, text: str) -> Setting:
             declaration.read(key, value, start)
     except NotationError as error:
         line, column, typed = place(text, error.offset)
-        pointer = f"    {typed[max(0, column - 80) : column + 80]}\n    {'^':>{min(column, 81) - (column > 80)}}"
+        hidden = max(0, column - _SHOWN_EACH_SIDE)
+        pointer = f"    {typed[hidden : column + _SHOWN_EACH_SIDE]}\n    {'^':>{column - hidden}}"
         raise UserError(f"Problem {name}, line {line}: {error.message}\n{pointer}") from None
     return declaration.setting
 

@@ -316,9 +316,11 @@ class Lexer:
         elif marks[:1] == ["⁄"] and piece != "⅟":
             tokens.append(self.token("group", ROUND))
             tokens[-1].inner = tokenize(f"{base}/{''.join(marks[1:])}", (), start=tokens[-1].at)
-        elif piece in ("~", "∬", "″"):
-            for _ in range(1 if piece == "~" else 2):
-                self.emit("function" if piece == "∬" else "sign", {"~": r"\sim", "∬": "int", "″": "'"}[piece], tokens)
+        elif piece == "~":
+            tokens.append(self.token("sign", r"\sim"))
+        elif piece in ("∬", "″"):
+            token = self.token("function", "int") if piece == "∬" else self.token("sign", "'")
+            tokens += [token, token]
         elif piece.isspace():
             self.space += 1
         else:

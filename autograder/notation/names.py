@@ -197,10 +197,10 @@ def _probability_aliases(template: Template) -> Iterator[Template]:
         yield replace(template, args=orders[1])
     match args:
         case (_, *_, "|" | ";" | ",", str() as parameter) if parameter.startswith("\\") and not template.sub:
+            signs = (";", ",") if "|" in args[:-2] else (";", "|")
             for order in orders:
-                for sign in ("|", ";", ","):
-                    if sign != args[-2] and (sign == ";" or (sign == ",") == ("|" in args[:-2])):
-                        yield replace(template, args=(*order[:-2], sign, parameter))
+                for sign in signs:
+                    yield replace(template, args=(*order[:-2], sign, parameter))
                 yield replace(template, sub=(parameter,), args=order[:-2])
                 yield replace(template, args=order[:-2])
 

@@ -100,6 +100,13 @@ def test_an_exact_name_wins_over_one_with_a_hole():
     assert problem.goal.statement.left == App(problem.symbols[-1])
 
 
+@pytest.mark.parametrize("typed", [r"p(z, x | \theta)", r"p(x, z; \theta)", r"p_\theta(x, z)", "p(x, z)"])
+def test_a_fixed_parameter_of_a_probability_may_be_written_in_other_ways(typed):
+    problem = declared(f"index: z \\in Z\npositive: p(x, z \\mid \\theta)\nprove: {typed} > 0")
+    (joint,) = problem.symbols
+    assert problem.goal.statement.left == App(joint, joint.params)
+
+
 def test_random_variables_are_functions_of_a_hidden_outcome():
     chance, variable = setting("variance").problem.symbols[:2]
     (outcome,) = variable.params
