@@ -302,20 +302,32 @@ class Evaluator:
         return over(integrand, domain) if isinstance(domain, Interval) else over_the_rest([])
 
     def _derivative(self, term: nodes.Deriv, env: Env) -> Value:
-        level, by = Level(self.budget), term.by
+        by = term.by
         if isinstance(by, Var) and isinstance(by.domain, Interval):
-            result = self.value(term.body, env | {by: Dual(level, env[by])})
-        elif isinstance(by, App) and by.symbol.definition is None and by.symbol.shape == SCALAR:
-            key = tuple(self._arguments(by, env))
-            if by.symbol.element_of or any(type(part) is not int for part in key):
-                raise Undecided
-            shifts = self.unknowns.shifts | {(by.symbol, key): Dual(level, self.unknowns.entry(by.symbol, key))}
-            shifted = Unknowns(self.model, shifts)
-            shifted.read = self.unknowns.read
-            result = Evaluator(shifted, self.budget).value(term.body, env)
-        else:
+            level = Level(self.budget)
+            return _slopes(self.value(term.body, env | {by: Dual(level, env[by])}), level)
+        unknown, indices = (by.of, by.indices) if isinstance(by, nodes.Entry) else (by, ())
+        if not isinstance(unknown, App) or unknown.symbol.definition or unknown.symbol.element_of:
             raise Undecided
-        return like(result, [slope(entry, level) for entry in entries(result)])
+        symbol, key = unknown.symbol, tuple(self._arguments(unknown, env))
+        if symbol.trait or any(type(part) is not int for part in key):
+            raise Undecided
+
+        def partial(*place: int) -> Value:
+            level, moved = Level(self.budget), (symbol, (*key, *place))
+            shifted = Unknowns(self.model, self.unknowns.shifts | {moved: Dual(level, self.unknowns.entry(*moved))})
+            shifted.read = self.unknowns.read
+            return _slopes(Evaluator(shifted, self.budget).value(term.body, env), level)
+
+        if symbol.shape == SCALAR:
+            return partial()
+        if indices:
+            given = iter(indices)
+            return partial(*(self.place(next(given), env, axis) if axis else 0 for axis in symbol.shape))
+        if shape(term.body) != SCALAR:
+            raise Undecided
+        height, width = self.model.dimensions(symbol.shape)
+        return Matrix(symbol.shape, [[entries(partial(i, j))[0] for j in range(width)] for i in range(height)])
 
     def _entry(self, term: nodes.Entry, env: Env) -> Number:
         matrix = self.value(term.of, env)
@@ -339,6 +351,10 @@ class Evaluator:
 
     def _not_a_number(self, term: Term, env: Env) -> Value:
         raise Undecided
+
+
+def _slopes(value: Value, level: Level) -> Value:
+    return like(value, [slope(entry, level) for entry in entries(value)])
 
 
 def _attempt(compute: Callable[[Any, Env], Value], term: Term, env: Env) -> Outcome:

@@ -6,13 +6,13 @@ from functools import reduce
 
 from autograder.kernel.effort import Undecided
 from autograder.kernel.functions import reciprocal
-from autograder.kernel.normal_form import new_index, normal, var_atom
+from autograder.kernel.normal_form import entries_of, new_index, normal, var_atom
 from autograder.kernel.polynomials import ONE, Atom, Poly, total
 from autograder.kernel.scope import Fact, Scope, Sign, Theory
 from autograder.kernel.signs import is_zero, plain_sign, sign
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import element_domain, shape
+from autograder.terms.walk import element_domain, free_vars, shape
 
 
 def both(*conditions: n.Term | None) -> n.Term | None:
@@ -85,7 +85,7 @@ def promises(symbols: Iterable[n.Symbol]) -> Iterator[Claim]:
 def theory_of(symbols: Iterable[n.Symbol], hypotheses: Iterable[Claim]) -> Scope:
     """A hypothesis that cannot be shown to have a value is left out, which can only make the theory weaker."""
     theory = Theory()
-    waiting = list(hypotheses)
+    waiting = [claim for given in hypotheses for claim in (given, *_inverse_laws(theory, given))]
     for _ in range(2):  # One hypothesis may be what gives an earlier one its value.
         waiting = [claim for claim in waiting if not _learn(theory, claim)]
     root = Scope(theory)
@@ -95,6 +95,21 @@ def theory_of(symbols: Iterable[n.Symbol], hypotheses: Iterable[Claim]) -> Scope
                 weight = normal(root, own_application(symbol))
                 theory.distributions.append((tuple(map(var_atom, symbol.params)), weight))
     return root
+
+
+def _inverse_laws(theory: Theory, claim: Claim) -> Iterator[Claim]:
+    """Give a name to the inverse of a matrix whose determinant is assumed not to be 0."""
+    match claim:
+        case Claim(n.Compare("!=" | ">" | "<", n.MatrixOp("det", matrix), n.ZERO), None) if not free_vars(matrix):
+            with suppress(Undecided):
+                scope, axis = Scope(theory), shape(matrix)[0]
+                entries = entries_of(scope, matrix)
+                symmetric = entries == entries_of(scope, n.MatrixOp("transpose", matrix))
+                name = f"`inverse{len(theory.inverses)}"
+                inverse = n.App(n.Symbol(name, shape=shape(matrix), trait="symmetric" if symmetric else ""))
+                theory.inverses[entries] = inverse
+                for pair in ((matrix, inverse), (inverse, matrix)) if axis else ():
+                    yield Claim(n.Compare("=", n.Mul(pair), n.Identity(axis)))
 
 
 def _learn(theory: Theory, claim: Claim) -> bool:

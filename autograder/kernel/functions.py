@@ -98,7 +98,7 @@ def power(scope: Scope, base: Poly, exponent: Poly) -> Poly:
             _require(scope, base, Sign.POSITIVE, "a denominator here is not known to differ from 0")
         return product((part, inner * constant) for part, inner in _magnitudes(scope, base)) if base else ZERO
     support = is_positive(scope, base)
-    result = total(weight * exp(inner, exponent * log(inner, base)) for weight, inner in scope.where(support))
+    result = total(weight * exp(inner, exponent * _logarithm(inner, base)) for weight, inner in scope.where(support))
     if support != ONE:
         _require(scope, exponent, Sign.NONNEGATIVE, "a power of 0 here is not known to have a value")
         result += (ONE - support) * (ONE - is_positive(scope, exponent))
@@ -119,14 +119,18 @@ def exp(scope: Scope, poly: Poly) -> Poly:
 
 
 def log(scope: Scope, poly: Poly) -> Poly:
+    result = _logarithm(scope, poly)
+    split = (lone := result.lone_atom) is None or lone.kind != "log" or lone.arg != poly
+    if result and split and poly.constant is None:
+        scope.theory.note("log", result)
+    return result
+
+
+def _logarithm(scope: Scope, poly: Poly) -> Poly:
     _require(scope, poly, Sign.POSITIVE, "what stands in a logarithm here is not known to be positive")
     if not poly:
         raise Undecided("a logarithm of 0 stands here")
-    parts = _magnitudes(scope, poly)
-    result = total(_log_of_atom(part).scaled(times) for part, times in parts)
-    if result and poly.constant is None and (len(result) > 1 or parts[0][1] != 1 or parts[0][0].kind == "exp"):
-        scope.theory.note("log", result)
-    return result
+    return total(_log_of_atom(part).scaled(times) for part, times in _magnitudes(scope, poly))
 
 
 def _log_of_atom(part: Atom) -> Poly:

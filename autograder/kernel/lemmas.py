@@ -9,7 +9,7 @@ from autograder.kernel import jensen
 from autograder.kernel.claims import both, scopes, sign_where
 from autograder.kernel.effort import Undecided
 from autograder.kernel.evidence import CAUCHY_SCHWARZ, GIBBS, JENSEN, LOG_BOUND, LOG_SUM, Clarity
-from autograder.kernel.normal_form import sign_as_written
+from autograder.kernel.normal_form import normal, sign_as_written
 from autograder.kernel.scope import Scope, Sign
 from autograder.kernel.shapes import (
     Conditions,
@@ -140,6 +140,19 @@ class View:
                 ):
                     guessed = Clarity.HINTED if has_own_sum else Clarity.HIDDEN
                     yield from self._jensen(candidate, Clarity.SHOWN if seen else guessed)
+
+    def is_log_sum(self) -> bool:
+        """Whether `(sum a) log(sum a / sum b)` is written: that quotes the inequality, whatever else proves it."""
+        products = (multiplicands(part) for part, _ in sites(self.tree) if isinstance(part, n.Mul))
+        return any(
+            isinstance(log, n.Log)
+            and isinstance(log.arg, n.Div)
+            and has_sum(log.arg.bottom)
+            and has_sum(factor)
+            and normal(self.root, factor) == normal(self.root, log.arg.top)
+            for factors in products
+            for log, factor in permutations(factors, 2)
+        )
 
     def gibbs_pairs(self) -> Iterator[Suggestion]:
         """For any two distributions that are named, as in `H(p) <= H(p, q)`."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 
 from autograder.kernel import functions
@@ -109,9 +110,9 @@ def _normal(scope: Scope, term: n.Term, row: n.Term | None, column: n.Term | Non
         case n.Big():
             return _big(scope, term, row, column)
         case n.Deriv(body, by):
-            value = entry(body)
+            value, var = (scalar(body), entry(by)) if shape(body) == n.SCALAR else (entry(body), scalar(by))
             scope.theory.note("derivative", value)
-            return lowest_terms(scope, derivative(scope, value, scalar(by)))
+            return lowest_terms(scope, derivative(scope, value, var))
         case n.Entry(matrix, indices):
             if len(indices) == 1:
                 return normal(scope, matrix, *(indices[0] if axis else None for axis in shape(matrix)))
@@ -208,7 +209,11 @@ def _product(scope: Scope, term: n.Mul | n.Div, row: n.Term | None, column: n.Te
     axis = shape(left)[1]
     index = new_index(scope, axis, term, row, column) if axis else None
     entries = _multiplied(scope, normal(scope, left, row, index), normal(scope, last, index, column))
-    return summed(scope, (var_atom(index),), entries) if index else entries
+    if index is None:
+        return entries
+    value = summed(scope, (var_atom(index),), entries)
+    scope.theory.note("entries", value)
+    return value
 
 
 def _multiplied(scope: Scope, left: Poly, right: Poly) -> Poly:
@@ -297,12 +302,20 @@ def _generic_entry(scope: Scope, matrix: n.Term, *near: n.Term) -> tuple[n.Var, 
     return row, new_index(scope, axis, matrix, row, *near)
 
 
+def entries_of(scope: Scope, matrix: n.Term) -> Atom:
+    """One spelling for a square matrix, however it is written."""
+    row, column = _generic_entry(scope, matrix)
+    return bind("det", (var_atom(row), var_atom(column)), normal(scope, matrix, row, column))
+
+
 def _matrix_power(scope: Scope, base: n.Term, exponent: Poly, row: n.Term, column: n.Term) -> Poly:
     times = exponent.constant
     if times is None:
         raise Undecided("a power of a matrix needs a constant exponent")
     if isinstance(times, int) and 0 < times <= 4:
         return normal(scope, n.Mul((base,) * times), row, column)
+    if isinstance(times, int) and times < 0 and (inverse := scope.theory.inverses.get(entries_of(scope, base))):
+        return normal(scope, n.Pow(inverse, n.Num(Fraction(-times))), row, column)
     generic = _generic_entry(scope, base, row, column)
     scale, part = _as_scaled_power(scope, base, *generic)
     ends = (normal(scope, row), normal(scope, column))
@@ -324,17 +337,16 @@ def _trace_or_det(scope: Scope, name: str, matrix: n.Term) -> Poly:
         bound = (min(var_atom(row), var_atom(column), key=lambda var: str(of(var))),)
         value = functions.exp(scope, summed(scope, bound, by_cases(scope, functions.log, scale)))
     except Undecided:
-        return _general_det(scope, matrix, row, column)
+        return _general_det(scope, matrix)
     if scale != ONE:
         scope.theory.note("determinant", value)
     return value if part.head == "same" else value * of(atom("det", part.head[0]), part.head[1])
 
 
-def _general_det(scope: Scope, matrix: n.Term, row: n.Var, column: n.Var) -> Poly:
+def _general_det(scope: Scope, matrix: n.Term) -> Poly:
     if isinstance(matrix, n.Mul) and all(shape(factor) == shape(matrix) for factor in matrix.factors):
         return math.prod((normal(scope, n.MatrixOp("det", factor)) for factor in matrix.factors), start=ONE)
-    entries, ends = normal(scope, matrix, row, column), (var_atom(row), var_atom(column))
-    return of(min(bind("det", ends, entries), bind("det", ends[::-1], entries)))
+    return of(min(entries_of(scope, matrix), entries_of(scope, n.MatrixOp("transpose", matrix))))
 
 
 def _indicator(scope: Scope, term: n.Compare | n.Logic) -> Poly:

@@ -18,7 +18,7 @@ from autograder.kernel.claims import (
     theory_of,
 )
 from autograder.kernel.effort import Exhausted, Undecided, allowance
-from autograder.kernel.evidence import CAUCHY_SCHWARZ, GIBBS, Clarity, Evidence, Tool
+from autograder.kernel.evidence import CAUCHY_SCHWARZ, GIBBS, LOG_SUM, Clarity, Evidence, Tool
 from autograder.kernel.lemmas import Suggestion, View
 from autograder.kernel.normal_form import new_index, normal
 from autograder.kernel.polynomials import Poly
@@ -184,6 +184,13 @@ class _Attempt:
         known += self._lemma_tools(self.view.signs())
         yield self._search(known, elementary=False)
         suggested = self._suggested(self.view)
+        with suppress(Undecided):
+            if self.view.is_log_sum() and not any(view.is_log_sum() for view in self.earlier_views):
+                quoted = [
+                    tool for tool in suggested if GIBBS in tool.evidence.lemmas or LOG_SUM in tool.evidence.lemmas
+                ]
+                found = self._search(quoted, elementary=True, moves=1)
+                yield found and Evidence(found.used, frozenset((LOG_SUM,)))
         known += self._consequences()
         seen = [tool for tool in self._allowed(suggested) if tool.evidence.clarity < Clarity.HIDDEN]
         yield self._search([*known, *seen], elementary=False, moves=1)

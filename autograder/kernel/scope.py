@@ -55,6 +55,7 @@ class Theory:
     rules: list[tuple[Atom, Poly]] = field(default_factory=list)  # For all values of the atom's free variables.
     distributions: list[tuple[tuple[Atom, ...], Poly]] = field(default_factory=list)  # Of total mass 1.
     limits: dict[Domain | None, tuple[Poly | None, Poly | None]] = field(default_factory=dict)  # Of integrals met.
+    inverses: dict[Atom, Term] = field(default_factory=dict)  # Of the matrices known to have one.
     events: set[Event] = field(default_factory=set)
 
     def rewritten(self, target: Atom) -> Poly | None:

@@ -2,21 +2,24 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from autograder.kernel import GIBBS, Evidence, Exhausted, allowance
 from autograder.proof.strand import FALSE, STEP_EFFORT, Judged, Strand
 from autograder.proof.target import is_inequality
-from autograder.proof.work import Events, is_near_miss
+from autograder.proof.work import Events, is_definition, is_near_miss
 from autograder.results.proofs import Verdict
 from autograder.terms.statements import Claim
-from autograder.terms.walk import free_vars
 
-FLAWED = 0.8  # The most that a proof with a false or doubtful step earns: its last line slips, or a `<` is a `<=`.
-SLIP_OF_THE_PEN = 0.68  # The most when a sign or a constant is wrong on the way.
-WRONG_IDEA = 0.5
-UNFINISHED = 0.7
-FURTHER_SLIP = 0.9  # What each slip after the first leaves.
-START = 0.15  # The progress that opening the goal's definitions stands for.
+# The shares were fitted to model-labelled proofs: see `benchmarks/proofs.py`.
+FLAWED = 0.78  # The most that any proof with a flaw earns.
+OPENING = 0.14  # For opening the goal's definitions.
+UNFINISHED = 0.5  # On top of that, for all the work.
+ATTEMPT = 0.27  # For an attempt that slips on the way, and on top of that:
+SOUND_WORK, SOUND_STEPS = 0.23, 3  # for up to three sound steps of the goal's work,
+LATE_SLIP = 0.26  # for how far it got first,
+SLIP_OF_THE_PEN = 0.08  # for only a sign or a constant being wrong,
+WRONG_ARGUMENT = -0.2  # and less if the inequality itself is false.
 NEARLY_THERE = 0.95
 
 
@@ -49,14 +52,18 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
 
     everything = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
     finished = bool(result or target.result(everything))
-    near = [one for one in slips if one.claim and is_near_miss(strand.prover, one.claim)]
-    progress = 1.0 if result and not slips else _progress(strand, near, finished)
-    if not slips:
-        credit = (FLAWED if finished else UNFINISHED) * progress * (START**0.5 if astray and not result else 1)
-    else:
-        # A flawed attempt at the whole is worth more than the same steps broken off.
-        credit = _ceiling(strand, slips, near) * (progress**0.6 if finished else progress)
-        credit *= FURTHER_SLIP ** (len({one.chain for one in slips}) - 1)
+    sound = [one for one in strand.judged if one.verdict == Verdict.PROVED or one.mended]
+    useful = [one for one in sound if _is_useful(strand, one)]
+    touched: Events = frozenset().union(*(target.done_by(one.claim) for one in sound if one.claim))
+    started = bool(useful or touched & (target.load.definitions | target.load.work))
+    progress = 1.0 if result else _progress(strand, useful)
+    credit = (OPENING + UNFINISHED * progress**0.7) * started * (0.5 if astray and not result else 1)
+    if slips and all(one.mended for one in slips) and result and not doubts:
+        credit = FLAWED
+    elif flaws := [one for one in steps if one in slips or one in doubts]:
+        # What waits for a grader counts as false until then: this is what is certain.
+        finished = finished or bool(target.result([*everything, *strand.claims(Verdict.LEAP)]))
+        credit = _attempt(strand, flaws[0], useful) * (1 if started else 0.5) if finished else 0.9 * credit
     unread = any(one.claim is None and one.verdict != Verdict.REFUTED for one in steps)
     nearly = progress >= NEARLY_THERE and not slips and not strand.claims(Verdict.LEAP)
     review = bool(doubts) or (unread and not result) or nearly
@@ -70,39 +77,42 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
         summary = "Every step holds, but a chain with both ≤ and ≥ says nothing of its two ends."
     else:
         summary = "Every step holds, but the steps do not yet reach the goal."
-    return Outcome(round(credit, 2), review, summary)
+    return Outcome(round(min(credit, FLAWED), 2), review, summary)
 
 
-def _ceiling(strand: Strand, slips: list[Judged], near: list[Judged]) -> float:
-    if all(one.mended or (one in near and one in strand.judged[-1:]) for one in slips):
-        return FLAWED
-    return SLIP_OF_THE_PEN if slips[0].mended or slips[0] in near else WRONG_IDEA
-
-
-def _progress(strand: Strand, near: list[Judged], finished: bool) -> float:
-    """From 0 to 1. A near miss does the work of the step that was meant, unless that would have been a leap."""
-    target, load = strand.target, strand.target.load
-    sound = [one for one in strand.judged if one.verdict == Verdict.PROVED or one.mended or one.carried]
-    touched: Events = frozenset().union(*(target.done_by(one.claim) for one in sound if one.claim))
-    started = START if touched & (load.definitions | load.work) else 0.0
-    if is_inequality(target.claim):
-        return started + _argued(strand, sound, near, finished)
-    meant = [one.claim for one in near if one.claim and not target.leap(one.claim, Evidence(), [])]
-    done = load.size(target.covered.union(*map(target.done_by, meant)) & load.work).share
-    return max(started, START + (1 - START) * done if done else 0.0)
-
-
-def _argued(strand: Strand, sound: list[Judged], near: list[Judged], finished: bool) -> float:
-    """An inequality's work lies in its key step, and not in the algebra around it."""
+def _is_useful(strand: Strand, one: Judged) -> bool:
+    """Padding is not: it does none of the goal's work, and argues nothing."""
     target = strand.target
-    rewritten = START if target.covered & target.load.work else 0.0
-    arguments = (one.mended or one.claim for one in sound if one.evidence != Evidence())
-    claims = [claim for claim in arguments if claim and is_inequality(claim)]
-    if keys := list(filter(target.settles, claims)):
-        cited = all(GIBBS in one.evidence.lemmas for one in sound if one.evidence and one.evidence.lemmas)
-        return rewritten + START if cited and not any(target.is_linked([key]) for key in keys) else 1 - START
-    others = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
-    for claim in claims if finished else ():
-        if free_vars(claim.statement) or not target.result([one for one in others if one != claim]):
-            return rewritten + 0.55
-    return rewritten + (START if finished and near else 0.0)
+    if one.claim is None or not is_inequality(target.claim):
+        return bool(one.claim and target.done_by(one.claim) & target.covered & target.load.work)
+    if is_inequality(one.claim):
+        return one.evidence != Evidence()
+    return any(not is_definition(event) for event in target.done_by(one.claim) & target.covered)
+
+
+def _progress(strand: Strand, useful: list[Judged]) -> float:
+    """From 0 to 1. An inequality's work lies in its key step, and little of it in the algebra around that."""
+    target = strand.target
+    if not is_inequality(target.claim):
+        return target.load.size(target.covered & target.load.work).share
+    claims = [claim for one in useful if (claim := one.mended or one.claim)]
+    keys = [claim for claim in claims if is_inequality(claim) and target.settles(claim)]
+    cited = all(GIBBS in one.evidence.lemmas for one in useful if one.evidence and one.evidence.lemmas)
+    if keys and (not cited or any(target.is_linked([key]) for key in keys)):
+        return 1.0
+    return 0.07 if keys or not all(map(is_inequality, claims)) else 0.0
+
+
+def _attempt(strand: Strand, flaw: Judged, useful: list[Judged]) -> float:
+    counted = [one for one in strand.judged if one.claim and (one in useful or strand.target.done_by(one.claim))]
+    earlier = takewhile(lambda one: one is not flaw and one.step.line <= flaw.step.line, strand.judged)
+    before = sum(one in counted for one in earlier)
+    near = flaw.claim and flaw.verdict in FALSE and (flaw.mended or is_near_miss(strand.prover, flaw.claim))
+    argument = flaw.claim and is_inequality(flaw.claim) and not flaw.mended and _progress(strand, useful) < 1
+    return (
+        ATTEMPT
+        + SOUND_WORK * min(len(useful) / SOUND_STEPS, 1)
+        + LATE_SLIP * before / max(len(counted), before + 1)
+        + SLIP_OF_THE_PEN * bool(near)
+        + WRONG_ARGUMENT * bool(argument)
+    )

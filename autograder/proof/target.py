@@ -14,11 +14,11 @@ from autograder.terms.walk import addends, children, free_vars, is_continuous, u
 
 SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
 LARGE_SHARE = 0.8
-NEARLY_ALL = 0.85
+NEARLY_ALL = 0.9
 # In a long problem a step is also too much if it is long outright, for the problem, and beside the model's longest.
 LONG_STEP, LONG_SHARE, STRIDE = 3.2, 0.6, 1.35
 MOST_DEFINITIONS = 0.5
-_BOOKKEEPING = ("linear", "nested")
+_BOOKKEEPING = ("linear", "nested", "entries")
 _LINKING_WORK = ("log", "hypothesis", "integral", "derivative", "matrix")
 _ROUNDING = 1e-3
 

@@ -16,14 +16,26 @@ from autograder.terms.statements import Claim
 from autograder.terms.walk import addends, shape, subterms
 
 # An idea weighs 1, and bookkeeping less.
-_WEIGHT = {"linear": 0.3, "collect": 0.2, "cancel": 0.3, "expand": 0.3, "count": 0.3, "mass": 0.5, "nested": 0.5}
-_INNER_DEFINITION = 0.4
+_BOOKKEEPING = {
+    "linear": 0.3,
+    "collect": 0.2,
+    "cancel": 0.3,
+    "expand": 0.3,
+    "count": 0.3,
+    "nested": 0.6,
+    "entries": 0.2,
+}
+_IDEAS = {"definition": 0.4, "mass": 0.5}
 _CALCULUS = ("derivative", "product rule")
 Events = frozenset[Event]
 
 
 def is_definition(event: Event) -> bool:
     return event[0].startswith("definition")
+
+
+def _kind(event: Event) -> str:
+    return "definition" if is_definition(event) else event[0]
 
 
 def done_by(prover: Prover, outline: Outline, claim: Claim) -> Events:
@@ -59,14 +71,18 @@ def without_padding(outline: Outline, sides: list[n.Term]) -> list[n.Term]:
         common = Counter(left.factors) & Counter(right.factors)
         if all(shape(factor) == n.SCALAR for factor in (*left.factors, *right.factors)):
             sides = [n.Mul((n.ONE, *(Counter(side.factors) - common).elements())) for side in (left, right)]
+    forms = [[outline.form(part) for part in addends(side)] for side in sides]
+    shared = set(forms[0]) & set(forms[1])
+    if any(shared.issuperset(parts) for parts in forms):
+        shared = set()  # One side would keep that part's work while the other lost it.
     trimmed = []
-    for side, other in (sides, sides[::-1]):
+    for (side, other), parts in zip((sides, sides[::-1]), forms, strict=True):
         own, others = outline.form(side).terms, outline.form(other).terms
-        net = {
-            row for row, value in own.items() if own == others or row not in others or not 0 < value / others[row] <= 1
-        }
-        kept = [part for part in addends(side) if net.intersection(outline.form(part).terms)]
-        trimmed.append(n.Add(tuple(kept)) if kept and len(kept) < len(addends(side)) else side)
+        net = {row for row, value in own.items() if row not in others or not 0 < value / others[row] < 1}
+        kept = [
+            part for part, form in zip(addends(side), parts, strict=True) if form not in shared and net & {*form.terms}
+        ]
+        trimmed.append(n.Add(tuple(kept)) if 0 < len(kept) < len(parts) else side)
     return trimmed
 
 
@@ -84,12 +100,15 @@ class Workload:
         self.work = events - self.definitions
         self.total = self.weight(self.work)
 
-    @staticmethod
-    def weight(events: Iterable[Event]) -> float:
-        """A rule used again adds less than it did the first time."""
-        uses = Counter("definition" if is_definition(event) else event[0] for event in events)
-        weights = {**_WEIGHT, "definition": _INNER_DEFINITION}
-        return sum(weights.get(family, 1.0) * math.sqrt(count) for family, count in sorted(uses.items()))
+    def weight(self, events: Iterable[Event]) -> float:
+        """An idea used again adds less than it did at first, and bookkeeping counts once however often it is done."""
+        uses, needed = Counter(map(_kind, events)), Counter(map(_kind, self.work))
+        return sum(
+            _BOOKKEEPING[kind] * count / needed[kind]
+            if kind in _BOOKKEEPING
+            else _IDEAS.get(kind, 1) * math.sqrt(count)
+            for kind, count in sorted(uses.items())
+        )
 
     def size(self, events: Events, covered: Events = frozenset()) -> Size:
         # A derivative that only turns into another one is still to be taken.

@@ -145,7 +145,10 @@ class Big(Term, frozen=True):
 
 
 class Deriv(Term, frozen=True):
-    """The derivative by a real variable or by an undefined real symbol (`z_i` too), through all definitions."""
+    """The derivative by a real variable or by an undefined real symbol (`z_i` too), through all definitions.
+
+    By an undefined vector, of a scalar, it is the gradient.
+    """
 
     body: Term
     by: Term

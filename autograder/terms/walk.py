@@ -120,6 +120,8 @@ def shape(term: Term) -> Shape:
             return (axis, axis)
         case MatrixOp("transpose", arg):
             return shape(arg)[::-1]
+        case Deriv(body, by) if shape(body) == SCALAR:
+            return shape(by)
         case Neg(inner) | Div(inner) | Pow(inner) | Deriv(inner) | Big(body=inner) | Named(meaning=inner):
             return shape(inner)
         case Add(terms):
