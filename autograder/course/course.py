@@ -74,8 +74,8 @@ class Course:
     def submissions(self, name: str) -> list[Submission]:
         students = self._matching(lambda student: self._format("submitted", name, student))
         for student in students:
-            if not student.isprintable():
-                raise UserError(f"{student!a} cannot be a student's id. Rename that folder of submitted work.")
+            if student != student.encode(errors="replace").decode():
+                raise UserError(f"{student!a} is not valid Unicode. Rename that student's folder of submitted work.")
         return [Submission(id_, self.submitted(name, id_), self._zones) for id_ in students if id_ not in self.excluded]
 
     def submission(self, name: str, student: str) -> Submission | None:

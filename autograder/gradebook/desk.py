@@ -14,7 +14,7 @@ from autograder.gradebook.database import chunks, update
 from autograder.gradebook.journal import Action, Conflict, Journal
 from autograder.gradebook.layout import Key
 from autograder.gradebook.queues import ANSWERS, STEPS, Queues, group_ruling
-from autograder.gradebook.recording import ResultWriter, Rulings, keep_history, snapshot, step_rulings
+from autograder.gradebook.recording import ALONE, ResultWriter, Rulings, keep_history, snapshot, step_rulings
 from autograder.gradebook.rows import Rows, read_results, read_rows
 from autograder.gradebook.sheets import Scorer, mark_outdated
 from autograder.results.errors import UserError
@@ -71,7 +71,7 @@ class Desk(Queues):
             old = group_ruling(work.connection, self.assignment.name, key)
             _check_seen(old if len(members) > 1 else _hand_mark(members[0], cell), seen, decision)
             if len(members) == 1:
-                work.mark(members[0], cell, decision, ruled=True)
+                work.mark(members[0], cell, decision, ruled=not key.startswith(ALONE))
             elif not work.spread(members, cell, old, decision):
                 raise UserError("Each of these answers has a mark of its own, which a ruling does not replace.")
             values = None if points is None else {"points": points, "comment": decision[1]}

@@ -18,6 +18,7 @@ from autograder.results.proofs import Step, Verdict
 
 Rulings = Mapping[str, Mapping[str, bool]]  # Whether a step was accepted, by problem and Step.key.
 
+ALONE = "!"  # Starts the key of a group that no other student can join.
 _PICTURES = ("![", "<img")
 
 
@@ -164,8 +165,8 @@ class ResultWriter:
         # The same code can do another thing in another notebook.
         depends_on_rest = cell.fault or cell.doubt or (saved.kind is Kind.MANUAL and saved.cell_type == "code")
         findings = cell.points, cell.review, [mark.answer for mark in cell.marks if not mark.proof]
-        alone = result.student if partial or depends_on_rest else ""
-        return answer, digest(cell.notebook, cell.grade_id, saved.points, answer, findings, alone)
+        group = digest(cell.notebook, cell.grade_id, saved.points, answer, findings)
+        return answer, ALONE + digest(group, result.student)[1:] if partial or depends_on_rest else group
 
     def _add_cell(self, rows: Rows, cell: CellResult, answer: str, group: str, resubmitted: bool) -> None:
         key = cell.notebook, cell.grade_id

@@ -96,8 +96,9 @@ class Scorer:
         penalty = round(sum(lateness.penalties.values(), 0.0), _DIGITS)
 
         by_hand = [cell.hand_mark is not None and not cell.waiting for cell in cells.values()]
-        # A person who has marked every question has looked at the whole.
-        held = [] if by_hand and all(by_hand) else rows.head.held or []
+        # A person who has marked every question of this very submission has looked at the whole.
+        looked_at = by_hand and all(by_hand) and not any(grade.ruled for grade in rows.grades.values())
+        held = [] if looked_at else rows.head.held or []
         reasons = (*held, origin.hold if (origin := rows.origin) else "", lateness.doubt)
         holds = tuple(reason for reason in reasons if reason and reason not in (rows.head.cleared or ()))
 

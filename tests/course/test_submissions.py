@@ -13,10 +13,10 @@ def test_submissions_are_listed_by_the_courses_structure(make_course, cells, sub
         "c.CourseDirectory.student_id_exclude = 'tutor, guest'"
     )
     course = make_course({"hw[1]": [cells.test("t", "assert x")]}, config)
-    for student in ("zoë", "ada b", "guest"):
+    for student in ("zoë", "ada\u00a0b", "guest"):
         submit(course, student, name="hw[1]")
     (course.root / "submitted" / "hw[1]" / "notes.txt").touch()
-    assert [submission.student for submission in course.submissions("hw[1]")] == ["ada b", "zoë"]
+    assert [submission.student for submission in course.submissions("hw[1]")] == ["ada\u00a0b", "zoë"]
 
 
 @pytest.mark.parametrize(

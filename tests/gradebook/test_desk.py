@@ -154,6 +154,15 @@ def test_unreadable_work_can_be_marked_by_hand_or_given_nothing(room):
     assert room.scores()["nothing"] == ("graded", 0)
 
 
+def test_rulings_on_identical_answers_do_not_clear_a_hold(room):
+    room.grade("held", held=("two notebooks",))
+    room.grade("pdf", held=("only a PDF",), attachments=("a.pdf",))
+    for question in (("hw", "test"), ESSAY):
+        for group in room.desk.answers(*question, waiting=False):
+            room.desk.rule_answer(*question, group.key, 1)
+    assert room.scores() == {"held": ("review", 2), "pdf": ("graded", 2)}
+
+
 def test_pages_cover_the_queue_once(room):
     room.hw.record([room.graded(f"s{number:02}", f"Answer {number % 7}.") for number in range(30)])
     pages = [room.desk.answers(*ESSAY, offset=offset, limit=3) for offset in (0, 3, 6)]
