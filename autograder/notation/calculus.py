@@ -20,6 +20,7 @@ from autograder.terms.nodes import (
     Big,
     Deriv,
     Domain,
+    Entry,
     Interval,
     Named,
     Neg,
@@ -147,6 +148,18 @@ def evaluated(reader: Reader, term: Term) -> Term:
     return within_limits(Add((high, Neg(low))), token.at)
 
 
+def reached(term: Term) -> set[str]:
+    """The names of the symbols that `term` mentions, directly or through definitions."""
+    names: set[str] = set()
+    waiting = [term]
+    while waiting:
+        for part in subterms(waiting.pop()):
+            if isinstance(part, App) and part.symbol.name not in names:
+                names.add(part.symbol.name)
+                waiting += [part.symbol.definition] if part.symbol.definition else []
+    return names
+
+
 def varies(term: Term, var: Var) -> bool:
     """Whether `term` holds a derivative by `var`, so that nothing else can be put in the place of `var`."""
     return is_continuous(var) and any(isinstance(part, Deriv) and part.by == var for part in subterms(term))
@@ -179,15 +192,30 @@ def derivative(reader: Reader, top: Tokens, bottom: Tokens, token: Token) -> Ter
         body = [*body, reader.take()]
     term = reader.read(body, token) if body else _differentiated(reader, token)
     for variable in reversed(by):
-        term = Deriv(term, variable)
+        term = _by(term, variable, token)
     return term
+
+
+def _by(term: Term, variable: Term, token: Token) -> Term:
+    return Deriv(term if shape(variable) == SCALAR else matrices.scalar(term, token), variable)
+
+
+def _gradient(reader: Reader) -> Term:
+    token = reader.take()
+    under, over = binders.scripts(reader)
+    by = [_variable(reader, under, token)] if under else reader.setting.varied
+    if over or len(by) != 1:
+        raise NotationError(r"Write a gradient as `\nabla_w f`.", token.at)
+    return _by(_differentiated(reader, token), by[0], token)
 
 
 def _variable(reader: Reader, tokens: Tokens, token: Token) -> Term:
     term = reader.read(tokens, token)
-    is_free_symbol = isinstance(term, App) and not (term.symbol.definition or term.symbol.element_of)
-    if shape(term) != SCALAR or not (is_free_symbol or (isinstance(term, Var) and is_continuous(term))):
-        raise NotationError("A derivative is taken by a real variable that is not defined from others.", token.at)
+    whole = term.of if isinstance(term, Entry) else term
+    is_free_symbol = isinstance(whole, App) and not (whole.symbol.definition or whole.symbol.element_of)
+    is_real = isinstance(term, Var) and isinstance(term.domain, Interval)
+    if shape(term)[1] or not (is_free_symbol or is_real):
+        raise NotationError("A derivative is taken by a number or a vector that is not defined from others.", token.at)
     return term
 
 
@@ -203,6 +231,8 @@ def _differentiated(reader: Reader, token: Token) -> Term:
 def derivative_in_line(reader: Reader) -> Term | None:
     r"""`d/dt f`, `df/dt` and `\partial_t f`."""
     token = reader.peek()
+    if token.text == r"\nabla":
+        return _gradient(reader)
     if token.text not in _DIFFERENTIALS:
         return None
     if token.text == r"\partial" and "_" in (reader.peek(1).text, reader.peek(3).text):
@@ -245,13 +275,16 @@ def primed(reader: Reader, term: Term, order: int, token: Token) -> Term:
     if isinstance(term, App):
         reals = [arg for arg, param in zip(term.args, term.symbol.params, strict=True) if is_continuous(param)]
         by = reals or by
+        inner = reached(term.symbol.definition) if reals and term.symbol.definition else set()
+        if any(isinstance(arg, App) and arg.symbol.name in inner for arg in reals):
+            by = []  # It would move in the definition as well as in the argument.
         head, bracket, rest = term.symbol.name.partition("(")
         if "^" not in head:
             shown = latex(App(replace(term.symbol, name=head + "'" * order + bracket + rest), term.args))
     is_plain = len(by) == 1 and (isinstance(by[0], Var) or (isinstance(by[0], App) and not by[0].symbol.definition))
     if not is_plain or shape(by[0]) != SCALAR or order > _MAX_ORDER:
-        mend = reader.scope.suggestion(token.text) or r"Write a derivative as `\frac{d}{dt}`, or write out its value."
-        raise NotationError(f"It is unclear what this prime means. {mend}", token.at)
+        message = r"A prime can be checked only at a free letter. Write out the value, or use `\frac{d}{dt}`."
+        raise NotationError(message, token.at)
     for _ in range(order):
         term = Deriv(term, by[0])
     return Named("derivative", shown, matrices.scalar(term, token))

@@ -96,7 +96,7 @@ class Chains:
 
     def advance(self, side: Tokens, sign: Token, entries: list[Finding]) -> None:
         try:
-            self.last = conditions.side(Reader(self.scope, (), sign), side, sign)
+            self.last = conditions.side(Reader(self.scope, (), sign), side, sign, self.last)
             self.scope.standing.update(var.name for var in free_vars(self.last))
         except NotationError as error:
             last = entries[-1] if entries else None

@@ -1,6 +1,7 @@
 """The parts of one line: its claims, the restrictions on them, and the reasons, which are dropped."""
 
 from enum import Enum, auto
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -162,6 +163,8 @@ def _is_mathematics(tokens: Tokens, at: int, current: Clause) -> bool:
     """Whether a word belongs to the formula: "or", or a name that must not be dropped as if it were a reason."""
     if tokens[at].text == REASON:
         return False
+    if _is_misspelt(tokens, at, current):
+        return True
     word = at + (tokens[at].kind == "mark")
     if word + 1 >= len(tokens) or tokens[word].kind != "prose":
         return False
@@ -174,6 +177,18 @@ def _is_mathematics(tokens: Tokens, at: int, current: Clause) -> bool:
         token.kind, token.text = "letter", upright(token.typed)
         return True
     return following.text in sp.OPERATORS and tokens[at].space < sp.WIDE and bool(current.tokens)
+
+
+def _is_misspelt(tokens: Tokens, at: int, current: Clause) -> bool:
+    """Whether bare letters inside a formula are more likely a product with an unknown letter than a reason."""
+    token = tokens[at]
+    is_inside = token.kind == "prose" and token.space < 2 and has_relation(current.tokens)
+    if not (is_inside and token.typed.isascii() and token.typed.isalpha()) or token.word in sp.COMMON_WORDS:
+        return False
+    if not token.space or not set(token.word) & set("aeiouy"):
+        return token.word != "qed"
+    rest = takewhile(lambda other: other.kind not in ("prose", "mark") and other.space < sp.WIDE, tokens[at + 1 :])
+    return any(other.kind in ("letter", "function") or has(other.inner, sp.OPERATORS) for other in rest)
 
 
 def _is_remark(tokens: Tokens, at: int, current: Clause) -> bool:

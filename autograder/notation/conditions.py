@@ -39,12 +39,12 @@ def joined(op: Literal["and", "or"], parts: Sequence[Term]) -> Term:
     return parts[0] if len(parts) == 1 else Logic(op, tuple(parts))
 
 
-def side(reader: Reader, tokens: Tokens, near: Token) -> Term:
+def side(reader: Reader, tokens: Tokens, near: Token, beside: Term | None = None) -> Term:
     """A distribution alone on one side, as in `q = s`, stands for each of its values."""
     is_alone = len(tokens) == 1 and any(name.symbol.mass for name in reader.setting.names.get(tokens[0].text, ()))
     if is_alone and near.text == "!=":
         raise AmbiguityError("Do they differ somewhere or everywhere? Write out the arguments.", near.at)
-    return reader.read(tokens, near, bare=is_alone)
+    return reader.within(tokens, near, bare=is_alone).whole(beside)
 
 
 def compared(reader: Reader, left: Term, sign: Token, right: Term) -> Term:
@@ -90,7 +90,7 @@ def _comparisons(reader: Reader, tokens: Tokens, near: Token) -> list[Term]:
         if is_membership(sign, right):
             parts.append(belongs(reader, left, sign, right))
         else:
-            term = side(reader, right, sign)
+            term = side(reader, right, sign, left)
             parts.append(compared(reader, left, sign, term))
             left = term
     return [part for part in parts if part]

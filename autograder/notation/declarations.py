@@ -210,6 +210,15 @@ class _Declaration:
         self.numbers(Symbol("", choices=tuple(dict.fromkeys(value for value in choices if value is not None))), names)
 
     def arrays(self, tokens: Tokens) -> None:
+        """Each size is for the names before it."""
+        start = 0
+        for at, token in enumerate(tokens):
+            if token.text == "," and has(tokens[start:at], (r"\in",)) and tokens[at + 1 :]:
+                self.arrays_of_one_size(tokens[start:at])
+                start = at + 1
+        self.arrays_of_one_size(tokens[start:])
+
+    def arrays_of_one_size(self, tokens: Tokens) -> None:
         is_matrix = self.key.text == "matrix"
         example = r"A \in \mathbb{R}^{d \times d}" if is_matrix else r"v \in \mathbb{R}^d"
         names, where = self.members(tokens, example)
@@ -274,6 +283,10 @@ class _Declaration:
         return first
 
     def assume(self, tokens: Tokens) -> None:
+        if [token.word for token in tokens[-2:]] == ["is", "invertible"]:
+            at = tokens[0].at
+            matrix = Token("group", ROUND, at, inner=[token for token in tokens[:-2] if token.kind != "mark"])
+            tokens = [Token("function", "det", at), matrix, Token("sign", "!=", at), Token("number", "0", at)]
         scope = Scope(self.setting)
         claims = [self.checked(scope, claim) for claim in claims_of(scope, self.plain_clauses(tokens), tokens[0])]
         self.change(hypotheses=(*self.problem.hypotheses, *claims))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from autograder.notation import sets
-from autograder.notation.calculus import varies
+from autograder.notation.calculus import reached, varies
 from autograder.notation.errors import NotationError
 from autograder.notation.expressions import Reader
 from autograder.notation.names import Template, Written, spelled, template_of
 from autograder.notation.setting import Scope, Setting, Slot
 from autograder.notation.tokens import BRACES, CURLY, ROUND, Token, Tokens, has
-from autograder.terms.nodes import SCALAR, App, Big, Finite, Symbol, Term, Var
+from autograder.terms.nodes import SCALAR, Big, Finite, Symbol, Term, Var
 from autograder.terms.walk import element_domain, free_vars, shape, subterms
 
 
@@ -48,11 +48,11 @@ def defined(setting: Setting, name: Written, body: Tokens, sign: Token) -> tuple
     with scope.binding(*slots.values()):
         term = scope.settle(reader.whole())
     # In `M(t) := d/dt q(x)`, `t` only says what `M` depends on: it is the problem's own `t`, which `q` holds too.
-    reached = _reached(term) if slots.keys() & setting.spellings else set()
+    held = reached(term) if slots.keys() & setting.spellings else set()
     if fixed := [
         letter
         for letter, slot in slots.items()
-        if letter in setting.spellings and (letter in reached or varies(term, slot.var))
+        if letter in setting.spellings and (letter in held or varies(term, slot.var))
     ]:
         slots = {letter: slot for letter, slot in slots.items() if letter not in fixed}
         with scope.binding(*slots.values()):
@@ -69,18 +69,6 @@ def defined(setting: Setting, name: Written, body: Tokens, sign: Token) -> tuple
     template, spelling = shaped_like(setting, name, written)
     params = tuple(dict.fromkeys([*written, *free_vars(term)]))
     return template, Symbol(spelling, params, term, shape(term), element_domain(term))
-
-
-def _reached(term: Term) -> set[str]:
-    """The names of the symbols that `term` mentions, directly or through definitions."""
-    names: set[str] = set()
-    waiting = [term]
-    while waiting:
-        for part in subterms(waiting.pop()):
-            if isinstance(part, App) and part.symbol.name not in names:
-                names.add(part.symbol.name)
-                waiting += [part.symbol.definition] if part.symbol.definition else []
-    return names
 
 
 def _binds(term: Term, letter: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from autograder.notation import binders, calculus, conditions, functions, matrices, ones, standard, symbols
+from autograder.notation import binders, calculus, conditions, functions, identities, matrices, ones, standard, symbols
 from autograder.notation.errors import (
     MAX_DIGITS,
     AmbiguityError,
@@ -91,7 +91,8 @@ class Reader:
     def scalar(self, tokens: Tokens, near: Token) -> Term:
         return matrices.scalar(self.read(tokens, near), near)
 
-    def whole(self) -> Term:
+    def whole(self, beside: Term | None = None) -> Term:
+        """`beside` is the other side of the relation, if there is one."""
         if (fault := next((token for token in self.tokens if token.kind == "bad"), None)) is not None:
             raise NotationError(fault.text, fault.at)
         if (over := find(self.tokens, (r"\over", r"\choose"))) is not None:
@@ -102,7 +103,13 @@ class Reader:
         if self.peek() is not self.end:
             raise self.unexpected()
         within_limits(term, self.end.at)
-        if self.setting.axes and not self.scope.depth and ones.occurs(term):
+        return self.sized(term, beside) if self.setting.axes and not self.scope.depth else term
+
+    def sized(self, term: Term, beside: Term | None) -> Term:
+        term = identities.sized(term, shape(beside)[0] if beside else None)
+        if identities.occurs(term):
+            raise AmbiguityError(f"Say which size `I` has, as in `I_{self.setting.axes[0].size}`.", self.tokens[0].at)
+        if ones.occurs(term):
             message = "The vector of ones can stand only in a norm or an inner product. Write out the entries."
             raise NotationError(message, self.tokens[0].at)
         return term
@@ -124,7 +131,7 @@ class Reader:
                     )
         if any(shape(term) != SCALAR for term in terms):
             terms = [term for term in terms if term not in (ZERO, Neg(ZERO))]
-        return terms[0] if len(terms) == 1 else self.shaped(Add(tuple(terms)), start)
+        return terms[0] if len(terms) == 1 else self.shaped(Add(identities.in_sum(terms)), start)
 
     def stands_free(self, var: Var, earlier: Term) -> bool:
         return bool(self.scope.binder(var.name)) or var.name in self.scope.standing or var in free_vars(earlier)
@@ -180,7 +187,7 @@ class Reader:
         return self.multiplied(factors, start)
 
     def multiplied(self, factors: list[Term], near: Token) -> Term:
-        return factors[0] if len(factors) == 1 else self.shaped(Mul(tuple(factors)), near)
+        return factors[0] if len(factors) == 1 else self.shaped(Mul(identities.in_product(factors)), near)
 
     def check_adjacent(self, previous: Term) -> None:
         token, before = self.peek(), self.tokens[self.at - 1]

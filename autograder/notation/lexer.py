@@ -34,6 +34,7 @@ _EXPONENT = re.compile(r"[eE][-+]?[0-9]+")
 _MODULE = re.compile(r"(?:np|numpy|math|sp|sympy|sym)\.(?:linalg\.)?(?=[A-Za-z])")
 _ABBREVIATION = re.compile(r"(?:s\.t|i\.e|e\.g|w\.r\.t|Q\.E\.D|q\.e\.d)\b\.?")
 _SET_OPENS = re.compile(r"\{|\s*(?:\\left)?\\\{")
+_OPERATION = re.compile(r"[_^)\]]| *[+*/=]")
 _WORD_END = re.compile(r"(?:[-'][^\W\d_]+|[^\W\d_])*")
 _BARE_RANGE = re.compile(r"[a-z](?:,[a-z])*(?:(?:[∈∉]| in | not in )[A-Z𝒳𝒴](?:\^c)?|=1(?=\^)|,[a-z](?![A-Za-z(]))")
 _ACCENT_SUFFIX = re.compile(r"_(bar|hat|tilde)(?![A-Za-z])")
@@ -158,11 +159,9 @@ class Lexer:
         if in_script and run.startswith("T") and tokens[-1].text == "^":
             run, self.at = "T", self.begun + 1
         end = self.at
-        is_formula = (
-            self.next_character() in ("^", "_")
-            or not (self.plain or self.texts)
-            or (bool(tokens) and not self.space and tokens[-1].kind == "number")
-        )
+        before = tokens[-1] if tokens else None
+        is_operand = before and (before.text in ("+", "*", "/", "=") or (before.kind == "number" and not self.space))
+        is_formula = bool(is_operand or self.ahead(_OPERATION) or not (self.plain or self.texts))
         for kind, text, size in pieces(run, self.known, in_script=in_script, applied=applied, is_formula=is_formula):
             self.at = self.begun + size
             if kind == "prose" and (in_script or self.scripts or applied) and run.lower() not in sp.COMMON_WORDS:

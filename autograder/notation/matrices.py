@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from autograder.notation import names, ones, sets, symbols
+from autograder.notation import identities, names, ones, sets, symbols
 from autograder.notation.errors import AmbiguityError, NotationError, within_limits
+from autograder.notation.spellings import INDICATOR
 from autograder.notation.tokens import Token, Tokens, ends_operand, has, split, texts
 from autograder.notation.typeset import latex
 from autograder.terms.nodes import (
@@ -84,6 +85,8 @@ def axis(reader: Reader, token: Token) -> Finite:
     if sized := [axis for axis in axes if [axis.size] == size]:
         reader.at += 2
         return sized[0]
+    if len(axes) > 1 and token.text != INDICATOR:
+        return identities.UNSIZED.axis
     if len(axes) > 1:
         raise AmbiguityError(f"Say which size this has, as in `{token.text}_{axes[0].size}`.", token.at)
     return axes[0]

@@ -44,6 +44,7 @@ LETTERS = {spelling: "\\" + name for sign, name in _GREEK.items() for spelling i
         r"\lambda": "lamda",
         r"\bar{h}": "hbar ħ ℏ",
         r"\partial": "partial ∂",
+        r"\nabla": "nabla ∇",
         "T": "top intercal ⊤",
         "c": "complement ∁",
         INDICATOR: "𝟙 𝟏 Ind",

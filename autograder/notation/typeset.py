@@ -226,6 +226,8 @@ def _derivative(term: Deriv) -> str:
         order, body = order + 1, body.body
     power = f"^{{{order}}}" if order > 1 else ""
     shown = _term(body) if _is_atom(body) or isinstance(body, Log) else bracketed(body)
+    if shape(term.by) != SCALAR:
+        return rf"\nabla_{{{_term(term.by)}}} {shown}"
     return rf"\frac{{d{power}}}{{d {_term(term.by)}{power}}} {shown}"
 
 

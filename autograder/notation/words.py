@@ -6,7 +6,7 @@ from collections.abc import Container
 from autograder.notation.spellings import ACCENTS, COMMON_WORDS, FUNCTIONS, LETTERS, SIGNS
 from autograder.notation.tokens import Kind, upright
 
-USED_AS_NAME = re.compile(r"[_^(]|'(?![a-z])|\s*(?::=|\\coloneqq)")
+USED_AS_NAME = re.compile(r"[_^(\[]|\\left[(\[]|'(?![a-z])|\s*(?::=|\\coloneqq)")
 _LONGEST_WORD = 12
 # Too short, or too like a product, to be looked for inside a longer run.
 _ONLY_ALONE = frozenset(["xi", "nu", "Xi", "Pi", "kl", "Pr", "top", "ell", "var", "int", "inv", "pow", "lim", "Ln"])
@@ -27,11 +27,19 @@ def pieces(run: str, known: Container[str], *, in_script: bool, applied: bool, i
     if run in SIGNS and (not in_script or SIGNS[run] == r"\infty"):
         return [("sign", SIGNS[run], len(run))]
     is_product = is_formula and len(run) == 2 and all(letter in known or letter == "e" for letter in run)
-    if run.lower() in COMMON_WORDS and not (in_script or is_product):
+    is_word = run.lower() in COMMON_WORDS and (run[1:].islower() or len(run) > 2)
+    if is_word and not (in_script or is_product):
         return [("prose", run, len(run))]
     parts = _parts(run, known)
-    strangers = sum(size == 1 and text not in known and text not in "de" for _, text, size in parts)
-    if len(run) == 2 or not strangers or (len(parts) == 2 and (applied or parts[0][1] == "d" or in_script)):
+    usual = "deEHIP" if applied else "de"  # Letters that mean something without being declared.
+    strangers = sum(size == 1 and text not in known and text not in usual for _, text, size in parts)
+    is_mixed = not (run[1:].islower() or run.isupper())  # As `abX` is, and no word.
+    if (
+        len(run) == 2
+        or not strangers
+        or (is_mixed and strangers == 1)
+        or (len(parts) == 2 and (applied or parts[0][1] == "d" or in_script))
+    ):
         return parts
     return [("prose", run, len(run))]
 

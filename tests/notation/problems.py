@@ -148,6 +148,14 @@ random: X, Y
 real: a, b
 prove: Var(X) = E[X^2] - E[X]^2
 """,
+    "ridge": r"""
+matrix: X \in \mathbb{R}^{n \times d}
+vector: y \in \mathbb{R}^n, v, w \in \mathbb{R}^d
+positive: \lambda
+assume: X^\top X \text{ is invertible}
+define: J(w) := \|Xw - y\|^2 + \lambda \|w\|^2
+prove: \nabla_w J(w) = 2 X^\top (Xw - y) + 2 \lambda w
+""",
     "reals": r"""
 real: a, b, c, x
 positive: \sigma

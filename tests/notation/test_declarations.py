@@ -157,6 +157,13 @@ def test_vectors_share_their_axis_with_an_index():
     assert found[r"\alpha(#0)"].definition.var == Var("i", axis)
 
 
+def test_one_line_may_declare_several_sizes():
+    found = symbols("ridge")
+    assert [found[name].shape[0].size for name in "yvw"] == ["n", "d", "d"]
+    assert latex(setting("ridge").problem.hypotheses[0]) == r"\det\left(X^{\top} \, X\right) \ne 0"
+    assert latex(lines("ridge", "X X^T = 2I")[0].claim).endswith("I_{n}")
+
+
 def test_goals():
     derived = setting("gaussian-kl").problem.goal
     assert isinstance(derived, Derive)

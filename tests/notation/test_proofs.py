@@ -131,6 +131,14 @@ def test_a_matrix_may_take_the_letter_of_a_standard_function(letter):
     assert found[1] == rf"0 \le (x - \mu)^{{\top}} {letter} (x - \mu)"
 
 
+def test_known_letters_that_spell_a_word_are_a_product_inside_a_formula():
+    assert summary("reals", "y := 1\nax + by = by + ax   by symmetry")[1] == "a x + b y = b y + a x"
+
+
+def test_a_prime_is_not_read_as_a_derivative_by_what_the_definition_also_holds():
+    assert "prime" in lines("averaging", "g(y) := (y - t)^2\n2 = g''(t)")[-1].message
+
+
 def test_a_line_is_where_its_relation_stands():
     text = "Words\n\\begin{align}\na +\nb\n&= c \\\\\n&\\quad + x\n\\le 1\n\\end{align}"
     assert [line.line for line in lines("reals", text)] == [5, 7]

@@ -61,6 +61,11 @@ REFUSALS = [
     ("gaussian-kl", r"C§_i", "two indices"),
     ("log-partition", r"§\frac{d}{d\lambda} Z \cdot \frac1Z", "how far"),
     ("self-information", r"§P(A \cup B)", r"P(A \cap B)"),
+    ("variance", r"2§aqrE[X]", "not a name"),
+    ("variance", r"2 §abq X", "not a name"),
+    ("variance", r"2 §bqr", "not a name"),
+    ("ridge", r"§\mathrm{tr}(I)", "which size"),
+    ("ridge", r"§\nabla_w (Xw)", "A number belongs"),
     ("variance", r"E§[X \mid Y]", "conditional"),
     ("variance", r"§E_X[XY]", "all the randomness"),
 ]

@@ -489,6 +489,26 @@ E XY - EX \, EY
 
 P(X > a)
 \Pr[X > a]
+
+2 a b E[a X + b Y]
+2abE[aX+bY]
+2abE\left[aX+bY\right]
+!2abE[aX + bY]
+""",
+    "ridge": r"""
+\nabla_w J
+\nabla_{\mathbf w} J(w)
+\nabla J(w)
+\frac{\partial J}{\partial w}
+!∇_w J
+!dJ/dw
+
+\frac{\partial J}{\partial w_j}
+\frac{\partial}{\partial w_j} J(w)
+!∂J/∂w_j
+
+(X^T X + \lambda I_d)^{-1} X^T (I_n - X X^T) I_n y
+(X^TX + \lambda I)^{-1} X^T (I - XX^T) I y
 """,
     "reals": r"""
 \left|a\right| b \left|c\right|
