@@ -40,7 +40,7 @@ class _Keys:
                 for cell in code.values()
             ]
             with TrustedSession(folder) as model:
-                self._keys[notebook.name] = AnswerKey(cells, model)
+                self._keys[notebook.name] = AnswerKey(cells, model, [folder / name for name in frame.hidden])
             self._indices[notebook.name] = list(code)
 
     def briefing(self, address: str) -> Briefing:

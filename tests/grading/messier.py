@@ -6,6 +6,7 @@ Each case is a fair score, or None where a person has to look, and a function th
 import json
 import os
 import zipfile
+from functools import partial
 
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
@@ -87,17 +88,8 @@ def zipped(members):
 
 
 def cases(release, root):
-    def right():
-        return Submission(release, RIGHT)
-
-    def wrong():
-        return Submission(release, WRONG)
-
-    def blank():
-        return Submission(release, {})
-
-    def without_first():
-        return Submission(release, {2: RIGHT[2], 3: RIGHT[3]})
+    right, wrong, blank = (partial(Submission, release, answers) for answers in (RIGHT, WRONG, {}))
+    without_first = partial(Submission, release, {2: RIGHT[2], 3: RIGHT[3]})
 
     def files(contents):
         def write(folder):
