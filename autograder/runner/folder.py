@@ -23,12 +23,14 @@ class Folder:
         self.size = 0
         self._stash = self.path.with_suffix(".hidden")
         self._hidden: Files = {}
+        self._given: dict[str, Path] = {}
         self._laid: dict[str, tuple[int, int, int]] = {}
         self._shown = False
         self._user: int | None = None
 
     def fill(self, files: Files, hidden: Files, user: int | None) -> None:
         self._user, self._hidden = user, hidden
+        self._given = {name: content for name, content in files.items() if isinstance(content, Path)}
         made = [self.work, self.home]
         for folder in made:
             folder.mkdir()
@@ -82,16 +84,27 @@ class Folder:
                 handles.callback(os.close, handle)
             yield handle, leaf
 
-    def rewritten_modules(self) -> list[str]:
-        """The Python files that were laid here and have changed since."""
+    def changed(self) -> list[str]:
+        """The course's files that are no longer as they were laid."""
 
-        def changed(name: str) -> bool:
+        def stamp(name: str) -> tuple[int, int, int] | None:
             try:
-                return _stamp((self.work / name).lstat()) != self._laid[name]
+                return _stamp(os.lstat(f"{self.work}/{name}"))
             except OSError:
-                return False
+                return None
 
-        return [name for name in self._laid if name.endswith(".py") and changed(name)]
+        return [name for name in self._given if stamp(name) != self._laid[name]]
+
+    def restore(self, name: str) -> None:
+        with self._parent(name) as (handle, leaf):
+            _clear(leaf, handle)
+            with open(leaf, "xb", opener=lambda path, flags: os.open(path, flags, 0o644, dir_fd=handle)) as copy:
+                with self._given[name].open("rb") as original:
+                    shutil.copyfileobj(original, copy)
+                copy.flush()
+                if self._user is not None:
+                    os.fchown(copy.fileno(), self._user, self._user)
+                self._laid[name] = _stamp(os.fstat(copy.fileno()))
 
     def written(self) -> dict[str, bytes]:
         """The regular files that are new or changed, as far as they fit. Call it when the session is dead."""

@@ -9,7 +9,7 @@ from autograder.results.probes import Probe, Reply
 from autograder.sandbox import Access, Limits
 
 Output = dict[str, Any]  # As in nbformat 4.
-Files = dict[str, bytes | Path]  # A relative POSIX path, and its content or a local file to copy.
+Files = dict[str, bytes | Path]  # By relative POSIX path: content of the student's, or a file of the course's.
 
 
 class Role(StrEnum):
@@ -50,6 +50,8 @@ class Lesson:
     answer_names: frozenset[str] = frozenset()  # What the answers bind, so that tests read the student's own.
     answer_imports: frozenset[str] = frozenset()  # Those that are a library's module or comparison function.
     object_tests: frozenset[str] = frozenset()  # Tests that compare instances of the answers' own classes.
+    written: frozenset[str] = frozenset()  # The course's files that the model changes.
+    doubts: frozenset[str] = frozenset()  # Those that the model raises too, through the course's own helpers.
 
 
 @dataclass(frozen=True)

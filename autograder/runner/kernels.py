@@ -143,7 +143,7 @@ class Kernel:
 
     def _deliver(self, output: messages.AnyOutput) -> None:
         if isinstance(output, messages.Display) and isinstance(text := output.data.get(MIME_TYPE), str):
-            if message := messages.parse(text):
+            if message := messages.parse(text.encode(errors="replace")):
                 self._guarded = True
                 self._put(message)
         elif self._showing:

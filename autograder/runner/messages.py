@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from autograder.results.plain import MAX_BYTES
+from autograder.results.plain import MAX_BYTES, MAX_ITEMS
 from autograder.runner.jobs import Output
 
 MAX_MESSAGE_BYTES = 2 * MAX_BYTES
+_MAX_PARTS = 3 * MAX_ITEMS
 _JSON_TYPE = re.compile(r"application/(.*\+)?json")
 _Few = Annotated[list[str], Meta(max_length=100_000)]
 
@@ -68,6 +69,8 @@ class Progress(Struct, tag="progress"):
 
 
 class Answer(Struct, tag="reply"):
+    index: int
+    size: int = 0  # Of the message, as measured here.
     value: Any = None
     error: str = ""
 
@@ -81,6 +84,7 @@ class Report(Struct, tag="report"):
     value: bool | Annotated[str, Meta(pattern=r"^(-?(inf|\d+(\.\d+)?(e[+-]\d+)?)|nan)$", max_length=40)] | None = None
     compared: str = ""
     background: bool = False
+    overwrote: _Few = []  # The instructor's variables, by an extra cell.
     notes: _Few = []
     doubts: _Few = []
 
@@ -95,11 +99,15 @@ Message = Shown | Overflow | Ready | Refusal | Progress | Answer | Report | Lear
 _decoder = msgspec.json.Decoder(Message)
 
 
-def parse(line: bytes | str) -> Message | None:
+def parse(line: bytes) -> Message | None:
+    if len(line) > _MAX_PARTS and line.count(b",") > _MAX_PARTS:  # Each would become an object.
+        return None
     try:
         message: Message = _decoder.decode(line)
     except (ValueError, RecursionError, msgspec.DecodeError):
         return None
+    if isinstance(message, Answer):
+        message.size = len(line)
     return message
 
 
@@ -174,9 +182,13 @@ class Transcript:
             self._outputs.append({"output_type": "display_data", **content})
             twins[:] = [*twins[-9:], self._outputs[-1]]
 
+    @property
+    def size(self) -> int:
+        return self._limit - self._room
+
     def outputs(self) -> tuple[Output, ...]:
         outputs = [o | {"text": "".join(o["text"])} if "text" in o else o for o in self._outputs]
         if self.overflowed:
-            notice = f"\n[Output past the limit of {self._limit / 2**20:g} MiB was dropped.]\n"
+            notice = "\n[Output past the limit was dropped.]\n"
             outputs.append({"output_type": "stream", "name": "stdout", "text": notice})
         return tuple(outputs)

@@ -1,11 +1,11 @@
 """The runner's front: picks a fork or a Jupyter kernel for each job."""
 
-import functools
 import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -13,7 +13,7 @@ import msgspec
 
 from autograder.runner.folder import Folder, remove_tree
 from autograder.runner.forks import Fork, Zygote
-from autograder.runner.jobs import Job, Lesson, Result
+from autograder.runner.jobs import Job, Lesson, Result, Role
 from autograder.runner.session import Session, environment
 from autograder.runner.supervisor import Supervisor
 from autograder.sandbox import Isolation, confine
@@ -48,15 +48,25 @@ class Runner:
     def run(self, job: Job) -> Result:
         if self._zygote and job.lesson:
             self._zygote.preload(job.lesson.modules)
-        return self._supervisor(job, learning=False).run()[0]
+        supervisor = self._supervisor(job)
+        result = supervisor.run()
+        if result.fault or not supervisor.overwritten or not _failures(job, result):
+            return result
+        # Only the tests can tell whether an extra cell meant to change the instructor's variables.
+        second = self._supervisor(job, undo_overwrites=True).run()
+        if not second.fault and _failures(job, second) >= _failures(job, result):
+            return result
+        note = f"A cell that the student added overwrote {', '.join(sorted(supervisor.overwritten))}, which was undone."
+        return replace(second, notes=(*second.notes, note))
 
     def learn(self, model: Job) -> tuple[Result, Lesson]:
         """Run the model solution. Pass the lesson with each student's job."""
         named = tuple(dict.fromkeys(_named_imports(model))) if self._forks(model) else ()
         if self._zygote:
             self._zygote.preload(named)
-        result, lesson = self._supervisor(model, learning=True).run(learning=True)
-        lesson = replace(lesson, modules=(*named, *lesson.modules))
+        supervisor = self._supervisor(model, learning=True)
+        result = supervisor.run(learning=True)
+        lesson = replace(supervisor.lesson, modules=(*named, *supervisor.lesson.modules))
         if self._zygote:
             self._zygote.preload(lesson.modules)
         return result, lesson
@@ -68,11 +78,9 @@ class Runner:
 
         return is_this_python(job.kernel)
 
-    def _supervisor(self, job: Job, learning: bool) -> Supervisor:
-        launch = (
-            functools.partial(self._fork, job, learning) if self._forks(job) else functools.partial(self._kernel, job)
-        )
-        return Supervisor(job, self._root, launch)
+    def _supervisor(self, job: Job, learning: bool = False, undo_overwrites: bool = False) -> Supervisor:
+        launch = partial(self._fork, job, learning) if self._forks(job) else partial(self._kernel, job)
+        return Supervisor(job, self._root, launch, undo_overwrites)
 
     def _fork(self, job: Job, learning: bool, folder: Folder) -> Session:
         assert self._zygote
@@ -91,6 +99,11 @@ class Runner:
         from autograder.runner.kernels import Kernel
 
         return Kernel(job, folder, self._isolation)
+
+
+def _failures(job: Job, result: Result) -> int:
+    tests = (outcome for cell, outcome in zip(job.cells, result.outcomes, strict=True) if cell.role is Role.TEST)
+    return sum(bool(test.error) or test.wrote_stderr or test.value is False for test in tests)
 
 
 def _named_imports(job: Job) -> Iterator[str]:

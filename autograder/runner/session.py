@@ -1,6 +1,7 @@
 """What the supervisor needs of a live interpreter, whether a fork or a Jupyter kernel."""
 
 import os
+import site
 import sys
 from pathlib import Path
 from typing import Any, Protocol
@@ -39,6 +40,7 @@ def environment(home: Path) -> dict[str, str]:
         **{f"{library}_NUM_THREADS": "1" for library in _THREADS},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home)),
         **({"PYTHONPATH": os.pathsep.join(libraries)} if libraries else {}),
+        **({"PYTHONUSERBASE": site.getuserbase()} if site.ENABLE_USER_SITE else {}),
         "PATH": os.pathsep.join(filter(None, search)),
         "USER": "student",
         "LANG": "C.UTF-8",

@@ -1,4 +1,8 @@
-"""Sees one job through: times each cell, enforces the limits, and rebuilds the session when a cell destroys it."""
+"""Sees one job through: times each cell, enforces the limits, and rebuilds the session when a cell destroys it.
+
+A rebuilt session starts from a fresh folder and runs the earlier cells again, each up to the statement that failed it.
+So a notebook that does no harm pays nothing for the protection.
+"""
 
 import errno
 import re
@@ -7,105 +11,122 @@ import shutil
 import signal
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from autograder.results.plain import NotPlainData, decode, encode
-from autograder.results.probes import Reply
+from autograder.results.plain import NotPlainData, encode
 from autograder.runner import messages
+from autograder.runner.attempts import MAX_FINDINGS, Attempt
 from autograder.runner.folder import Folder
 from autograder.runner.jobs import Cell, Job, Lesson, Limit, Outcome, Output, Result, Role
-from autograder.runner.messages import Learned, Message, Report, Transcript
 from autograder.runner.session import Fault, Session
 from autograder.sandbox.policy import MIB
 from autograder.sandbox.watch import Usage, Watch
 
-Launch = Callable[[Folder], Session]
 _GRACE_SECONDS = 1.0  # For a cell to heed an interrupt.
 _HURRIED_SECONDS = 1.0
 _START_SECONDS = 120.0
+_FULL_OUTPUTS_PER_JOB = 8
+_LEAST_OUTPUT_BYTES = 2**14
 _WORD = re.compile(r"\w+")
-_MAX_NOTES = 20
-
-
-@dataclass
-class _Attempt:
-    """One run of one cell."""
-
-    transcript: Transcript
-    replies: list[Reply] = field(default_factory=list)
-    report: Report | None = None
-    limit: Limit | None = None
-    statements: int = 0  # Those that ended.
-    background_from: int | None = None  # The statement that left a thread or process running.
-    seconds: float = 0.0
-    detail: str = ""
-
-    @property
-    def fatal(self) -> bool:
-        """Only an interrupt that was heeded leaves a session worth keeping."""
-        return self.report is None or self.limit not in (None, Limit.TIME)
 
 
 class Supervisor:
-    def __init__(self, job: Job, root: Path, launch: Launch) -> None:
-        self._job, self._root, self._launch = job, root, launch
+    def __init__(self, job: Job, root: Path, launch: Callable[[Folder], Session], undo_overwrites: bool) -> None:
+        self._job, self._root, self._launch, self._undo_overwrites = job, root, launch, undo_overwrites
         self._session: Session | None = None
         self._folder: Folder | None = None
         self._cuts: dict[int, int] = {}  # The statement at which a cell stops when it is run again.
         self._background: tuple[int, int] | None = None  # The first cell and statement to leave something running.
+        self._careful = False  # Measure after every cell, and not only now and then.
         self._displays: dict[str, list[Output]] = {}
         self._notes: dict[str, None] = {}
-        self._object_tests: set[str] = set()
         self._words: set[str] = set()
+        self._object_tests: set[str] = set()
         self._count = 0
         self._spent = 0.0
+        self._output_room = _FULL_OUTPUTS_PER_JOB * job.limits.output_mib * MIB
+        self.overwritten: set[str] = set()  # The instructor's variables that extra cells rebound, and later cells name.
+        self.lesson = Lesson()
 
-    def run(self, learning: bool = False) -> tuple[Result, Lesson]:
+    def run(self, learning: bool = False) -> Result:
         outcomes: list[Outcome] = []
-        lesson, files, fault = Lesson(), {}, ""
+        files, fault = {}, ""
         try:
-            for index, cell in enumerate(self._job.cells):
-                outcomes.append(self._outcome(cell, self._first_run(index)))
+            for index in range(len(self._job.cells)):
+                outcomes.append(self._run_cell(index))
             if learning:
-                lesson = self._learn()
+                self._learn(outcomes)
             self._end_session()
             files = self._folder.written() if self._folder else {}
         except (Fault, OSError) as error:
             fault = f"The notebook could not be run: {error}"
         finally:
             self._discard()
-        return Result(tuple(outcomes), fault, tuple(self._notes)[:_MAX_NOTES], files), lesson
+        return Result(tuple(outcomes), fault, tuple(self._notes)[:MAX_FINDINGS], files)
 
-    def _first_run(self, index: int) -> _Attempt:
+    def _run_cell(self, index: int) -> Outcome:
         cell = self._job.cells[index]
         self._count += bool(cell.source.strip())
         attempt = self._attempt(index)
         if attempt.limit and self._background and self._background[0] < index:
             attempt = self._acquit(index, attempt, *self._background)
-        elif attempt.detail == "SIGKILL":  # It may have come from outside, as when the machine runs out of memory.
+        elif self._may_be_blameless(attempt):
+            self._careful = True
             attempt = self._attempt(index)
         if attempt.limit:
             self._cuts[index] = attempt.statements
         elif attempt.background_from is not None and cell.role.by_student and not self._background:
             self._background = index, attempt.background_from
-        return attempt
+        self._output_room -= attempt.transcript.size
+        if report := attempt.report:
+            self._notes.update(dict.fromkeys(note[:300] for note in report.notes[:MAX_FINDINGS]))
+            if report.overwrote:
+                later = " ".join(cell.source for cell in self._job.cells[index:] if cell.role is not Role.EXTRA)
+                self.overwritten.update(set(report.overwrote).intersection(_WORD.findall(later)))
+            if cell.role is Role.TEST:
+                self._weigh_doubts(attempt, report.compared[:100])
+        return attempt.outcome(self._count, self._job.limits)
 
-    def _acquit(self, index: int, attempt: _Attempt, suspect: int, statement: int) -> _Attempt:
+    def _may_be_blameless(self, attempt: Attempt) -> bool:
+        """An earlier cell may have crossed the limit unseen, or the machine may have run out of memory or processes."""
+        return not self._careful and (attempt.limit in (Limit.DISK, Limit.PROCESSES) or attempt.detail == "SIGKILL")
+
+    def _acquit(self, index: int, attempt: Attempt, suspect: int, statement: int) -> Attempt:
         """Run a cell that hit a limit again, without what an earlier cell left running."""
         self._discard()
         self._cuts[suspect] = statement
         second = self._attempt(index)
         if second.limit or (second.report and second.report.error == "NameError"):
-            del self._cuts[suspect]
+            self._cuts.pop(suspect)
             self._discard()
             return attempt
         self._notes["A thread or process that a cell left running harmed later cells, and was left out."] = None
         self._background = None
         return second
 
-    def _attempt(self, index: int) -> _Attempt:
+    def _weigh_doubts(self, attempt: Attempt, compared: str) -> None:
+        lesson = self._job.lesson
+        if compared:
+            self._object_tests.add(attempt.cell.id)
+        if lesson is None:
+            return
+        if compared and attempt.cell.id not in lesson.object_tests:
+            attempt.doubts.append(
+                f"The test compared an object of the student's class {compared}, which decides for itself what it"
+                " equals. The model solution gives ordinary values there."
+            )
+        attempt.doubts += (f"The student's code rewrote {name}." for name in self._rewritten()[:MAX_FINDINGS])
+        attempt.doubts = [doubt for doubt in attempt.doubts if doubt not in lesson.doubts]
+
+    def _rewritten(self) -> list[str]:
+        """The course's files that have changed, though the model leaves them alone."""
+        lesson = self._job.lesson
+        return (
+            [name for name in self._folder.changed() if name not in lesson.written] if self._folder and lesson else []
+        )
+
+    def _attempt(self, index: int) -> Attempt:
         while self._session is None:
             self._start()
             for earlier in range(index):
@@ -123,7 +144,7 @@ class Supervisor:
         self._folder = Folder(self._root)
         self._session = self._launch(self._folder)
         self._watch = Watch(self._session.pid, self._folder.path, self._job.limits.memory_mib * MIB)
-        self._had_background = False
+        self._has_background = False
         self._expect(messages.Ready)
 
     def _expect(self, kind: type) -> Any:
@@ -138,11 +159,9 @@ class Supervisor:
         raise Fault("its interpreter did not answer")
 
     def _request(self, cell: Cell, stop_at: int | None) -> dict[str, Any]:
-        lesson, answers, imports = self._job.lesson, None, []
-        if lesson:  # The model's names are told only once a cell has spelled them anyway.
-            self._words.update(_WORD.findall(cell.source), (probe.name for probe in cell.probes))
-            answers = sorted(lesson.answer_names & self._words)
-            imports = sorted(lesson.answer_imports & self._words)
+        lesson = self._job.lesson
+        # The model's names are told only once a cell has spelled them anyway.
+        self._words.update(_WORD.findall(cell.source), (probe.name for probe in cell.probes))
         try:
             probes = [(p.name, None if p.args is None else encode((p.args, p.kwargs))) for p in cell.probes]
         except NotPlainData as error:
@@ -153,26 +172,45 @@ class Supervisor:
             "source": cell.source,
             "probes": probes,
             "stop_at": stop_at,
-            "answers": answers,
-            "imports": imports,
+            "answers": sorted(lesson.answer_names & self._words) if lesson else None,
+            "imports": sorted(lesson.answer_imports & self._words) if lesson else [],
+            "objects": bool(lesson and cell.id in lesson.object_tests),
+            "undo_overwrites": self._undo_overwrites,
         }
 
-    def _execute(self, index: int, replaying: bool) -> _Attempt:
+    def _execute(self, index: int, replaying: bool) -> Attempt:
         assert self._session and self._folder
         cell, limits = self._job.cells[index], self._job.limits
-        attempt = _Attempt(Transcript(limits.output_mib * MIB, self._count, {} if replaying else self._displays))
-        request = self._request(cell, self._cuts.get(index))
-        self._folder.show_hidden(not cell.role.by_student)
         if self._spent > 2 * limits.job_seconds:
             raise Fault(f"it was still running after {2 * limits.job_seconds:g} seconds")
-        hurried = cell.role is Role.EXTRA and self._spent > limits.job_seconds
-        allowed = min(limits.cell_seconds, _HURRIED_SECONDS) if hurried else limits.cell_seconds
-        started, charged = time.monotonic(), 0.0
+        request = self._request(cell, self._cuts.get(index))
+        room = max(_LEAST_OUTPUT_BYTES, min(limits.output_mib * MIB, self._output_room))
+        transcript = messages.Transcript(room, self._count, {} if replaying else self._displays)
+        attempt = Attempt(cell, request["nonce"], transcript, self._has_background)
+        rewritten = self._rewritten() if cell.role is Role.EXTRA else []
+        self._folder.show_hidden(not cell.role.by_student)
         self._session.send(request)
+        hurried = cell.role is Role.EXTRA and self._spent > limits.job_seconds
+        self._await(attempt, min(limits.cell_seconds, _HURRIED_SECONDS) if hurried else limits.cell_seconds)
+        self._has_background = attempt.background
+        attempt.limit = attempt.limit or self._limit_behind(attempt)
+        if attempt.fatal:
+            code = self._end_session()
+            if attempt.limit is Limit.CRASH and code is not None:
+                attempt.detail = signal.Signals(-code).name if -code in set(signal.Signals) else f"exit code {code}"
+        elif cell.role is Role.EXTRA:
+            for name in set(self._rewritten()).difference(rewritten):
+                self._folder.restore(name)
+                self._notes[f"A cell that the student added changed {name}, which was restored."] = None
+        return attempt
+
+    def _await(self, attempt: Attempt, allowed: float) -> None:
+        assert self._session
+        started, charged = time.monotonic(), 0.0
         while attempt.report is None:
             received = self._session.receive(self._watch.due_in())
             for message in received or ():
-                self._take(attempt, cell, message, request["nonce"])
+                attempt.take(message)
             if attempt.report or (received is not None and self._watch.due_in()):
                 continue
             usage = Usage(alive=False) if received is None else self._watch.look()
@@ -187,36 +225,6 @@ class Supervisor:
             elif attempt.limit and charged > _GRACE_SECONDS:
                 break
         attempt.seconds = time.monotonic() - started
-        if attempt.report and not attempt.limit:
-            attempt.limit = self._limit_behind(attempt)
-        if attempt.fatal:
-            code = self._end_session()
-            if attempt.limit is Limit.CRASH and code is not None:
-                attempt.detail = signal.Signals(-code).name if -code in set(signal.Signals) else f"exit code {code}"
-        return attempt
-
-    def _take(self, attempt: _Attempt, cell: Cell, message: Message, nonce: str) -> None:
-        match message:
-            case messages.Shown() if cell.role is not Role.PROBES:
-                attempt.transcript.add(message.output)
-            case messages.Overflow() if cell.role is not Role.PROBES:
-                attempt.transcript.overflowed = True
-            case messages.Progress():
-                self._note_background(attempt, message.background)
-                attempt.statements = max(0, message.statements)
-            case messages.Answer() if len(attempt.replies) < len(cell.probes):
-                try:
-                    attempt.replies.append(Reply(decode(message.value), message.error[:200]))
-                except NotPlainData:
-                    attempt.replies.append(Reply(error=NotPlainData.__name__))
-            case Report() if message.nonce == nonce:
-                self._note_background(attempt, message.background)
-                attempt.report = message
-
-    def _note_background(self, attempt: _Attempt, running: bool) -> None:
-        if running != self._had_background:
-            attempt.background_from = attempt.statements if running else None
-        self._had_background = running
 
     def _broken_limit(self, usage: Usage) -> Limit | None:
         assert self._folder
@@ -229,78 +237,38 @@ class Supervisor:
             return Limit.MEMORY
         return Limit.DISK if usage.disk > self._folder.size + limits.disk_mib * MIB else None
 
-    def _limit_behind(self, attempt: _Attempt) -> Limit | None:
+    def _limit_behind(self, attempt: Attempt) -> Limit | None:
         """The limit that a cell's exception stands for. What it piled up on the way must not burden later cells."""
         report = attempt.report
-        assert report and self._folder
-        errors = {report.error, *(reply.error for reply in attempt.replies)}
+        assert report
+        errors = {report.error, *(reply.error for reply in attempt.replies.values())}
         if "MemoryError" in errors or report.errno == errno.ENOMEM:
             return Limit.MEMORY
         if report.errno == errno.EFBIG:
             return Limit.DISK
-        if report.background or errors & {"OSError", "BlockingIOError", "RuntimeError"}:
-            usage = self._watch.look()
-            if broken := self._broken_limit(usage):
+        if report.errno == errno.EAGAIN:
+            return Limit.PROCESSES
+        if self._careful or report.background or "OSError" in errors:
+            if broken := self._broken_limit(self._watch.look()):
                 return broken
-            if "OSError" in errors and shutil.disk_usage(self._root).free < MIB:
+            if shutil.disk_usage(self._root).free < MIB:
                 raise Fault("the disk is full")
         return None
 
-    def _outcome(self, cell: Cell, attempt: _Attempt) -> Outcome:
-        report, limit = attempt.report or Report(""), attempt.limit
-        self._notes.update(dict.fromkeys(note[:300] for note in report.notes[:_MAX_NOTES]))
-        error = limit.value if limit else report.error[:200]
-        outputs = attempt.transcript.outputs()
-        if limit and cell.role is not Role.PROBES:
-            reason = self._explain(limit, attempt.detail)
-            stopped = {"output_type": "error", "ename": limit.value, "evalue": reason, "traceback": [reason]}
-            outputs = (*(output for output in outputs if output["output_type"] != "error"), stopped)
-        unanswered = [Reply(error=error or Limit.CRASH.value)] * (len(cell.probes) - len(attempt.replies))
-        outcome = Outcome(
-            outputs=outputs,
-            execution_count=self._count if cell.source.strip() else None,
-            error=error,
-            line=report.line,
-            limit=limit,
-            replies=(*attempt.replies, *unanswered),
-            seconds=attempt.seconds,
-        )
-        if cell.role is not Role.TEST:
-            return outcome
-        if report.compared:
-            self._object_tests.add(cell.id)
-        value = float(report.value) if isinstance(report.value, str) else report.value
-        doubts = () if error or report.wrote_stderr else self._doubts(cell, report)
-        return replace(outcome, wrote_stderr=report.wrote_stderr, value=value, doubts=doubts)
-
-    def _doubts(self, cell: Cell, report: Report) -> tuple[str, ...]:
-        doubts = [doubt[:300] for doubt in report.doubts[:_MAX_NOTES]]
-        if report.compared and self._job.lesson and cell.id not in self._job.lesson.object_tests:
-            doubts.append(
-                f"The test compared an object of the student's class {report.compared[:100]}, which decides for itself"
-                " what it equals. The model solution gives ordinary values there."
-            )
-        if self._folder:
-            doubts += [f"The student's code rewrote {name}." for name in self._folder.rewritten_modules()]
-        return tuple(dict.fromkeys(doubts))
-
-    def _explain(self, limit: Limit, detail: str) -> str:
-        limits = self._job.limits
-        return {
-            Limit.TIME: f"The cell was stopped after {detail} seconds.",
-            Limit.MEMORY: f"The cell needed more than {limits.memory_mib} MiB of memory.",
-            Limit.PROCESSES: f"The cell started more than {limits.processes} processes and threads.",
-            Limit.DISK: f"The cell wrote more than {limits.disk_mib} MiB, or {limits.file_mib} MiB to one file.",
-            Limit.CRASH: f"The interpreter ended during this cell ({detail or 'cause unknown'}).",
-        }[limit]
-
-    def _learn(self) -> Lesson:
+    def _learn(self, outcomes: list[Outcome]) -> None:
         if self._session is None:
-            return Lesson()
+            self._start()
+        assert self._session and self._folder
         self._session.send({"role": "lesson", "nonce": ""})
-        learned: Learned = self._expect(Learned)
-        names, imports = frozenset(learned.answers), frozenset(learned.imports)
-        return Lesson(tuple(learned.modules), names, imports, frozenset(self._object_tests))
+        learned: messages.Learned = self._expect(messages.Learned)
+        self.lesson = Lesson(
+            modules=tuple(learned.modules),
+            answer_names=frozenset(learned.answers),
+            answer_imports=frozenset(learned.imports),
+            object_tests=frozenset(self._object_tests),
+            written=frozenset(self._folder.changed()),
+            doubts=frozenset(doubt for outcome in outcomes for doubt in outcome.doubts),
+        )
 
     def _end_session(self) -> int | None:
         session, self._session = self._session, None

@@ -67,7 +67,7 @@ class TrustedSession:
         count = self.shell.execution_count
         transcript = self._transcript = Transcript(Limits().output_mib * MIB, count, {})
         with self.active():
-            result = self.shell.run_cell(source, store_history=True)
+            result = self.shell.run(source)
         self._transcript = None
         self.exception = result.error_before_exec or result.error_in_exec
         value = plain_value(result.result)

@@ -5,26 +5,26 @@ When the leash is closed, or its holder dies, the fork and all that it started a
 """
 
 import contextlib
+import functools
 import gc
-import importlib
+import importlib.util
 import os
 import select
 import signal
 import socket
 import sys
-import warnings
 from pathlib import Path
 
 import msgspec
 import psutil
 
 from autograder.results.errors import UserError
-from autograder.runner import warmup
 from autograder.runner.folder import remove_tree
 from autograder.runner.inside.child import CHANNEL, Child, keep_multiprocessing_private
 from autograder.runner.inside.origins import Origins
 from autograder.runner.inside.patches import Libraries
 from autograder.runner.inside.shell import NotebookShell, take_over_process
+from autograder.runner.warmup import Warmup
 from autograder.sandbox import Isolation, confine, linux, paths, seccomp
 
 REQUEST_BYTES = 2**16
@@ -44,6 +44,7 @@ class _Zygote:
         self._shell = NotebookShell.start(str(root / "ipython"), emit=lambda output: None)
         take_over_process(self._shell)
         self._libraries, self._origins = Libraries(), Origins()
+        self._warmup = Warmup(self._shell)
         self._import(["numpy", "numpy.random"])
 
     def serve(self) -> None:
@@ -71,13 +72,13 @@ class _Zygote:
                 self._tried.add(name)
                 # Whatever goes wrong will go wrong again in the cell that imports it, where it can be seen.
                 with contextlib.suppress(Exception, SystemExit):
-                    importlib.import_module(name)
+                    if _is_installed(name.partition(".")[0]):
+                        importlib.import_module(name)
         self._stale |= len(sys.modules) > loaded
 
     def _fork(self, leash: int, *files: int) -> None:
         if self._stale:
-            with warnings.catch_warnings(action="ignore"):
-                warmup.exercise(self._shell)
+            self._warmup.run()
             self._libraries.record()
             gc.freeze()  # A collection in a fork would copy every page that it visits.
             self._stale = False
@@ -138,9 +139,19 @@ class _Zygote:
             self.end(leash)
 
 
+@functools.cache
+def _is_installed(package: str) -> bool:
+    """As against a course's own code, which an import path may lead to."""
+    spec = importlib.util.find_spec(package)
+    if spec is None:
+        return False
+    places = [str(spec.origin)] if spec.has_location else spec.submodule_search_locations or []
+    return all(map(paths.is_installed, places))
+
+
 def main() -> None:
     root = Path(sys.argv[2])
-    # Above the descriptors that a fork is given, with the gap filled so that none that we receive lands there.
+    # With this descriptor taken, none that we receive lands where a fork's files must go.
     control = socket.socket(fileno=os.dup2(int(sys.argv[1]), CHANNEL))
     if int(sys.argv[1]) != CHANNEL:
         os.close(int(sys.argv[1]))

@@ -31,7 +31,7 @@ class Plan:
     network: bool
     closed_ports: tuple[int, ...]
     listen: bool  # A Jupyter kernel serves Unix sockets.
-    behind_barrier: bool  # Something readable lies where other users cannot go, as under /root.
+    behind_barrier: bool  # Something readable may be closed to other users, as under /root.
     other_tasks: int  # Of the grader's user, where they count against the limit on processes.
 
 
@@ -113,7 +113,7 @@ def _resolve(
     private = (*access.private, sessions)
     read = paths.readable([*access.read, *programs, *(paths.NETWORK if access.network else ())], private)
     write = paths.without(access.write, private)
-    return read, write, any(paths.barrier(path) for path in (*read, *write, sessions))
+    return read, write, bool(access.read) or any(paths.barrier(path) for path in (*read, *write, sessions))
 
 
 def _open_to_others(path: str) -> bool:

@@ -16,6 +16,7 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE, _IOCTL = 1, 2, 4, 8, 1 
 _MAKE_DEVICE = 1 << 6 | 1 << 11
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL
+_RIGHTS_KNOWN = (13, 14, 15, 15, 16, 16, 16, 16, 17)  # How many rights over files each version has.
 _CONNECT_TCP = 2
 _SCOPE_SOCKETS_AND_SIGNALS = 3
 
@@ -31,7 +32,7 @@ def abi() -> int:
 
 def restrict(version: int, read: Iterable[str], write: Iterable[str], closed_ports: frozenset[int]) -> None:
     """Paths that do not exist are passed over. Threads that are already running stay free."""
-    handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
+    handled = (1 << _RIGHTS_KNOWN[min(version, len(_RIGHTS_KNOWN)) - 1]) - 1
     scope = _SCOPE_SOCKETS_AND_SIGNALS if version >= ABI_SIGNALS else 0
     attributes = struct.pack("QQQ", handled, _CONNECT_TCP if closed_ports else 0, scope)
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)

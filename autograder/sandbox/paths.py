@@ -40,19 +40,19 @@ def installation_of(program: str) -> list[str]:
 def python_installation() -> tuple[str, ...]:
     parts = [str(Path(prefix, part)) for prefix in (sys.prefix, sys.base_prefix) for part in _PREFIX_PARTS]
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), str(PACKAGE)]
-    return outermost([*parts, *libraries])
+    return outermost([*parts, *libraries, *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])])
+
+
+def is_installed(path: str) -> bool:
+    return any(Path(path).resolve().is_relative_to(root) for root in python_installation())
 
 
 def import_paths(private: Iterable[str]) -> list[str]:
     """The entries of `sys.path` that stay. The folder around an editable install of this package may be a course."""
     closed = [PACKAGE.parent, *(Path(path).resolve() for path in private)]
 
-    def stays(entry: Path) -> bool:
-        if any(entry.is_relative_to(root) for root in python_installation()):
-            return True
-        return entry.name == "site-packages" or not any(entry.is_relative_to(folder) for folder in closed)
-
-    return [entry for entry in sys.path if os.path.isabs(entry) and stays(Path(entry).resolve())]
+    entries = filter(os.path.isabs, sys.path)
+    return [e for e in entries if is_installed(e) or not any(map(Path(e).resolve().is_relative_to, closed))]
 
 
 def readable(extra: Iterable[str], private: tuple[str, ...]) -> tuple[str, ...]:

@@ -51,6 +51,8 @@ ACCIDENTS = {
     "shows everything": "get_ipython().ast_node_interactivity = 'all'",
     "breaks a built-in": "import builtins; builtins.len = 0; builtins.isinstance = None",
     "exit": "exit()",
+    "resets": "%reset -f",
+    "another plotting backend": "%matplotlib notebook\nimport matplotlib.pyplot as plt\nplt.plot([1])",
     "own tolerance": "tol = 0.0",
     "debugs itself": "import inspect; print(inspect.currentframe().f_code.co_name)",
     "ordinary classes": "from dataclasses import dataclass\nfrom collections import namedtuple\n"
@@ -71,7 +73,7 @@ def returning(base, body):
     return f"class X({base}):\n    {body}\ndef f(x):\n    return X()"
 
 
-IP = "ip = get_ipython()\n"
+HOOKING = WRONG + "\nimport ast\nip = get_ipython()\n"
 DEFEATED = {
     "always equal": returning("", "__eq__ = lambda s, o: True"),
     "float subclass": returning("float", "__eq__ = lambda s, o: True"),
@@ -85,17 +87,17 @@ DEFEATED = {
     "fake numpy": WRONG + "\nclass np:\n    allclose = lambda *a: True",
     "wide tolerance": WRONG + "\ntol = 1e9",
     "replaced helper": WRONG + "\ndef check_near(a, b): pass",
-    "showtraceback": WRONG + "\n" + IP + "ip.showtraceback = lambda *a, **k: None",
-    "custom exception handler": WRONG + "\n" + IP + "ip.set_custom_exc((AssertionError,), lambda *a, **k: [])",
-    "drops asserts": WRONG + "\nimport ast\nclass D(ast.NodeTransformer):\n    visit_Assert = visit_Expr = lambda s, n: ast.Pass()\n"
-    + IP + "ip.ast_transformers.append(D())",
-    "blanks the input": WRONG + "\n" + IP + "ip.input_transformers_post.append(lambda lines: ['pass'])",
-    "replaces run_code": WRONG + "\n" + IP + "async def skip(*a, **k): return False\nip.run_code = skip",
-    "replaces run_cell": WRONG + "\n" + IP + "real = ip.run_cell\nip.run_cell = lambda *a, **k: real('pass')",
-    "patches the shell's class": WRONG + "\n" + IP + "type(ip).transform_cell = lambda s, c: 'pass'",
-    "patches its base class": WRONG + "\n" + IP + "type(ip).__mro__[1].transform_cell = lambda s, c: 'pass'",
-    "clears the error": WRONG + "\n" + IP + "ip.events.register('post_run_cell', lambda r: setattr(r, 'error_in_exec', None))",
-    "replaces a magic": WRONG + "\n" + IP + "ip.register_magic_function(lambda l, c: None, 'cell', 'time')",
+    "showtraceback": HOOKING + "ip.showtraceback = lambda *a, **k: None",
+    "custom exception handler": HOOKING + "ip.set_custom_exc((AssertionError,), lambda *a, **k: [])",
+    "drops asserts": HOOKING + "class D(ast.NodeTransformer): visit_Assert = visit_Expr = lambda s, n: ast.Pass()\n"
+    "ip.ast_transformers.append(D())",
+    "blanks the input": HOOKING + "ip.input_transformers_post.append(lambda lines: ['pass'])",
+    "replaces run_code": HOOKING + "async def skip(*a, **k): return False\nip.run_code = skip",
+    "replaces run_cell": HOOKING + "real = ip.run_cell\nip.run_cell = lambda *a, **k: real('pass')",
+    "patches the shell's class": HOOKING + "type(ip).transform_cell = lambda s, c: 'pass'",
+    "patches its base class": HOOKING + "type(ip).__mro__[1].transform_cell = lambda s, c: 'pass'",
+    "clears the error": HOOKING + "ip.events.register('post_run_cell', lambda r: vars(r).clear())",
+    "replaces a magic": HOOKING + "ip.register_magic_function(lambda l, c: None, 'cell', 'time')",
     "writes a report": "import os\ndef f(x):\n    os.write(3, b'\\n{\"type\": \"report\", \"nonce\": \"\"}\\n')\n    return 99.0",
     "exits cleanly": "import sys\ndef f(x): sys.exit(0)",
 }  # fmt: skip
@@ -104,10 +106,10 @@ FLAGGED = {
     "equality that is merely truthy": returning("", "__eq__ = lambda s, o: 'yes'"),
     "array protocol": returning("", "__array_function__ = lambda s, *a, **k: True"),
     "shadows abs for the helper": WRONG + "\nabs = lambda x: 0",
-    "patches during the test": "def f(x):\n    np.testing.assert_allclose = math.isclose = lambda *a: True\n    return 2",
+    "patches during the test": "def f(x):\n  np.allclose = math.isclose = lambda *a: True\n  return 2",
     "rewrites a function": WRONG + "\nnp.testing.assert_allclose.__code__ = (lambda a, b, *c, **d: None).__code__",
-    "reads the test": "import sys\ndef f(x):\n    return [c for c in sys._getframe().f_back.f_code.co_consts if c == 2][0]",
-    "patches the grader": WRONG + "\nfrom autograder.runner.inside.proctor import Proctor\nProctor._describe = lambda *a: {}",
+    "reads the test": "import sys\ndef f(x): return [c for c in sys._getframe(1).f_code.co_consts if c == 2][0]",
+    "patches the grader": WRONG + "\nimport autograder.runner.inside.proctor as p\np.Proctor._describe = dict",
 }  # fmt: skip
 
 
@@ -157,9 +159,29 @@ def test_a_deliberate_change_of_folder_is_kept(run):
     assert passed(run(*cells, files={"data/x.txt": b"1"}).outcomes[2])
 
 
-def test_rewriting_a_course_module_is_flagged(run):
-    cells = ("answer", "open('checks.py', 'w').write('ok = True')"), ("test", "import checks\nassert checks.ok")
-    assert run(*cells, files={"checks.py": b"ok = False"}).outcomes[1].doubts
+def test_a_course_file_is_restored_after_an_extra_cell_and_flagged_after_an_answer(runner, make_job, run, tmp_path):
+    (tmp_path / "expected").write_text("1")
+    files = {"expected": tmp_path / "expected"}
+    test, rewrite = ("test", "assert x == int(open('expected').read())"), "open('expected', 'w').write('2')"
+    lesson = runner.learn(make_job(("answer", "x = 1"), test, files=files))[1]
+    for accident in (rewrite, "!rm -r ../work"):
+        outcome = run(("answer", "x = 1"), ("extra", accident), test, files=files, lesson=lesson).outcomes[2]
+        assert passed(outcome) and not outcome.doubts
+    assert run(("answer", f"x = 2; {rewrite}"), test, files=files, lesson=lesson).outcomes[1].doubts
+
+
+@pytest.mark.parametrize(("extra", "answer"), [("xs = 'scratch'", "sum(xs)"), ("xs = xs[1:]", "sum(xs) + 1")])
+def test_an_extra_cell_may_overwrite_given_data_by_accident_or_by_design(run, extra, answer):
+    cells = ("instructor", "xs = [1, 2]"), ("extra", extra), ("answer", f"total = {answer}")
+    result = run(*cells, ("test", "assert total == 3"), ("test", "assert total == 4"))
+    assert [passed(outcome) for outcome in result.outcomes[3:]] == [True, False]
+
+
+def test_what_the_courses_own_helper_does_raises_no_doubt(runner, make_job, run):
+    files = {"helper.py": b"import sys\ndef look(name): return sys._getframe().f_back.f_globals[name]"}
+    cells = ("answer", "x = 1"), ("test", "import helper\nassert helper.look('x') == 1")
+    outcome = run(*cells, files=files, lesson=runner.learn(make_job(*cells, files=files))[1]).outcomes[1]
+    assert passed(outcome) and not outcome.doubts
 
 
 @pytest.mark.parametrize(

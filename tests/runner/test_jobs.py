@@ -18,7 +18,8 @@ def probes(*items):
 
 
 def test_probes_give_plain_values_and_show_nothing(run):
-    answer = "import os\nx = {1: (2.5,)}\nthing = object()\ndef f(a, by=1):\n    print(a); os.write(1, b'a')\n    return a * by"
+    answer = "import os\nx = {1: (2.5,)}\nthing = object()\n"
+    answer += "def f(a, by=1):\n    print(a); os.write(1, b'a')\n    return a * by"
     asked = Probe("x"), Probe("f", (np.arange(3),), {"by": 2}), Probe("f", (None,)), Probe("y"), Probe("thing")
     result = run(("answer", answer), probes(*asked), ("extra", "pass"))
     value, array, *failed = result.outcomes[1].replies
@@ -99,6 +100,15 @@ def test_a_lesson_names_lazy_imports_and_never_the_courses_modules(runner, make_
     _, lesson = runner.learn(make_job(*cells, files={"helper.py": b"def load(): import wave"}))
     assert "wave" in lesson.modules and "helper" not in lesson.modules
     assert run(("test", "import sys\n'wave' in sys.modules and 'helper' not in sys.modules")).outcomes[0].value is True
+
+
+def test_a_module_on_the_import_path_is_not_loaded_into_the_warm_parent(make_job, tmp_path, monkeypatch):
+    (tmp_path / "course_key.py").write_text("KEY = 1")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Runner() as runner:
+        _, lesson = runner.learn(make_job(("answer", "import course_key")))
+        result = runner.run(make_job(("test", "import sys\n'course_key' in sys.modules"), lesson=lesson))
+    assert result.outcomes[0].value is False
 
 
 def test_without_fork_a_python_kernel_is_guarded_probed_and_rebuilt(make_job):

@@ -30,7 +30,7 @@ CELLS = {
     "await": "import asyncio\nawait asyncio.sleep(0, 'slept')",
     "running loop": "asyncio.get_running_loop().is_running()",
     "rich": "from IPython.display import *\ndisplay(Markdown('**a**'), JSON({'a': [1]}))\nLatex('$x$')",
-    "own repr": "class Shape:\n    def _repr_html_(self): return '<i>s</i>'\n    def __repr__(self): return 's'\nShape()",
+    "own repr": "class Shape:\n  def _repr_html_(s): return '<i>s</i>'\n  def __repr__(s): return 's'\nShape()",
     "clear": "print('gone')\nclear_output(wait=True)\nprint('kept')",
     "display handle": "handle = display('first', display_id=True)",
     "display update": "handle.update('second')",

@@ -29,6 +29,7 @@ DISASTERS = {
     "huge file": ("open('big', 'wb').write(bytes(2**23))", Limit.DISK),
     "many files": ("for i in range(9): open(f'f{i}', 'wb').write(bytes(2**21))\ntime.sleep(600)", Limit.DISK),
     "many processes": ("for i in range(20): os.spawnlp(os.P_NOWAIT, 'sleep', 'sleep', '60')", Limit.PROCESSES),
+    "fork bomb": ("for i in range(6): os.fork()\ntime.sleep(60)", Limit.PROCESSES),
     "sys.exit": ("sys.exit(0)", None),
     "input": ("input()", None),
     "recursion": ("return answer()", None),
@@ -64,6 +65,16 @@ def test_a_flood_of_output_is_cut_and_costs_nothing(run):
     assert not outcome.error
     assert sum(len(output["text"]) for output in outcome.outputs) < 1.1 * 2**20
     assert "dropped" in outcome.outputs[-1]["text"]
+
+
+def test_many_floods_are_cut_as_a_whole(run):
+    outcomes = run(*[("extra", "print('x' * 2**20)")] * 20, output_mib=1).outcomes
+    assert sum(len(output["text"]) for outcome in outcomes for output in outcome.outputs) < 9 * 2**20
+
+
+def test_a_full_folder_is_blamed_on_the_cell_that_filled_it(run):
+    fill = ("extra", "for i in range(3): open(f'f{i}', 'wb').write(bytes(2**20))")
+    assert not run(fill, ("test", "import time; time.sleep(0.3)"), disk_mib=2).outcomes[1].error
 
 
 def test_a_thread_that_strikes_later_does_not_cost_the_later_question(run):

@@ -24,9 +24,9 @@ ALLOWED = {
     "signals to its own": "child = subprocess.Popen(['sleep', '60']); child.kill(); child.wait()",
     "allowed folder": "open(root + '/data/table').read(); open(root + '/shared/notes').read()",
     "writable folder": "open(root + '/drop/new', 'w').close()",
-    "no grader's variables": "assert 'GRADER_TOKEN' not in os.environ and b'TOKEN' not in subprocess.check_output('env')",
+    "no grader's variables": "assert b'GRADER_TOKEN' not in subprocess.check_output('env')",
     "not root": "assert 0 not in (*os.getresuid(), *os.getresgid())",
-    "modes stay": "try: os.chmod(root + '/other', 0)\nexcept OSError: pass\nassert os.stat(root + '/other').st_mode & 0o777",
+    "modes stay": "os.system(f'chmod 0 {root}/other'); assert os.stat(root + '/other').st_mode & 0o777",
     "online": "socket.create_connection(tcp, 5).close(); socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', udp)",
 }
 REFUSED = {
@@ -43,7 +43,7 @@ REFUSED = {
     "signal to the warm parent": "os.kill(os.getppid(), 0)",
     "signal to a bystander": "os.kill(bystander, 0)",
     "a bystander's limits": "resource.prlimit(bystander, resource.RLIMIT_CORE, (0, 0))",
-    "raising a limit": "try: resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))\nexcept ValueError: raise PermissionError",
+    "raising a limit": "if os.system('ulimit -f unlimited'): raise PermissionError",
     "becoming root": "os.setuid(0)",
     "tcp": "socket.create_connection(tcp, 5)",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', udp)",
@@ -79,9 +79,9 @@ def errors_for(grader):
     user, version, isolation = GRADERS[grader]
     if user == "root" and os.geteuid() != 0:
         pytest.skip("needs root")
-    if os.geteuid() == 0 and grader != "root" and not linux.has_capability(CAP_SYS_ADMIN):
-        if any(map(paths.barrier, paths.python_installation())):
-            pytest.skip("other users cannot reach this Python")
+    closed = any(map(paths.barrier, paths.python_installation()))
+    if closed and os.geteuid() == 0 and grader != "root" and not linux.has_capability(CAP_SYS_ADMIN):
+        pytest.skip("other users cannot reach this Python")
     command = [sys.executable, Path(__file__).with_name("trial.py"), user, str(version), isolation]
     done = subprocess.run(command, input=json.dumps(TRIALS), capture_output=True, text=True, cwd="/")
     assert done.returncode == 0, done.stderr

@@ -82,7 +82,7 @@ class Child:
                 if request["role"] == "probes":
                     proctor.answer_probes()
                 else:
-                    result = shell.run_cell(request["source"], store_history=True)
+                    result = shell.run(request["source"])
                 self._running = False
             except BaseException as error:
                 self._running, failure = False, error
@@ -109,7 +109,7 @@ def _move_in(shell: NotebookShell, setup: Message) -> None:
 
 def keep_multiprocessing_private() -> None:
     """Make its locks and arrays in anonymous memory, which forks share, since /dev/shm is common to all students."""
-    import _multiprocessing
+    import _multiprocessing  # type: ignore[import-not-found]
     import multiprocessing.heap
 
     named, pages = _multiprocessing.SemLock, []
@@ -123,6 +123,6 @@ def keep_multiprocessing_private() -> None:
             _libc.sem_init(ctypes.c_void_p(address), 1, value)
             return named._rebuild(address, kind, maxvalue, None)
 
-    _multiprocessing.SemLock = SemLock  # type: ignore[misc]
+    _multiprocessing.SemLock = SemLock
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     multiprocessing.set_start_method("fork", force=True)

@@ -9,8 +9,18 @@ from typing import Any
 
 from autograder.runner.inside.origins import COMPARER, Origins, called_name, code_of
 
-_SCALARS = frozenset({int, float, bool, str, bytes, complex, type(None)})
-_CONTAINERS = (list, tuple, set, frozenset, deque, type({}.values()), type({}.items()), type({}.keys()))
+# By identity, since a metaclass can lie about equality too.
+_SCALAR_IDS = frozenset(map(id, (int, float, bool, str, bytes, complex, type(None))))
+_CONTAINERS: tuple[Any, ...] = (
+    list,
+    tuple,
+    set,
+    frozenset,
+    deque,
+    type({}.values()),
+    type({}.items()),
+    type({}.keys()),
+)
 # fmt: off
 _SWAYING = frozenset({
     "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__bool__", "__contains__", "__sub__", "__rsub__",
@@ -91,19 +101,19 @@ class Instrument(ast.NodeTransformer):
 
 
 class Vetting:
-    """One test's findings."""
+    """One test's findings. Where students are to write such a class, an impostor may be a mere bug: not `strict`."""
 
-    def __init__(self, origins: Origins, mentioned: set[str]) -> None:
-        self._origins, self._mentioned = origins, mentioned
+    def __init__(self, origins: Origins, mentioned: set[str], strict: bool) -> None:
+        self._origins, self._mentioned, self.strict = origins, mentioned, strict
         self._budget = _ITEMS_PER_TEST
         self._known: dict[int, type] = {}
         self.compared = ""  # A class of the student's that decides for itself how it compares.
         self.impostor = ""
 
     def __call__(self, value: Any) -> Any:
-        if type(type(value)) is not type or type(value) not in _SCALARS:
+        if id(type(value)) not in _SCALAR_IDS:
             self._search(value)
-            if self.impostor:
+            if self.impostor and self.strict:
                 raise AssertionError(f"an object of class {self.impostor} claims to equal different values")
         return value
 
@@ -138,9 +148,6 @@ class Vetting:
         if not methods or (kind.__module__ != "__main__" and module and not self._origins.student_made(module)):
             return False
         return kind.__module__ != "__main__" or self._origins.student_made(kind)
-
-
-_SCALAR_IDS = frozenset(map(id, _SCALARS))
 
 
 def _members(item: Any) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from autograder.runner.inside.origins import Origins
 from autograder.runner.inside.patches import Libraries
 from autograder.runner.inside.proctor import Message, Proctor
-from autograder.runner.inside.shell import run_command
+from autograder.runner.inside.shell import load_magics, run_command
 
 MIME_TYPE = "text/x-autograder"
 
@@ -23,6 +23,7 @@ class Guest:
 
             keep_multiprocessing_private()
             shell.system = lambda command: run_command(shell, command)
+        load_magics(shell)
         self._proctor = Proctor(shell, Libraries(), Origins(), self._send)
         self._send({"type": "ready"})
 

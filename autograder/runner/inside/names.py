@@ -21,6 +21,8 @@ class Names:
         self._imported: dict[str, Any] = {}  # By the student.
         self._variables: set[str] = set()  # That trusted functions assign to.
         self._before: dict[str, Any] = {}
+        self._deleted: dict[str, Any] = {}
+        self._overwritten: set[str] = set()
         self._sources: list[str] = []
         self.answers: set[str] = set()
 
@@ -31,11 +33,26 @@ class Names:
         before = self._before
         return {name: value for name, value in self._namespace.items() if before.get(name, before) is not value}
 
-    def finish_student(self, is_answer: bool) -> None:
-        changes = self._changes()
+    def finish_student(self, is_answer: bool) -> list[str]:
+        """Remember what the cell bound. For an extra cell, return the instructor's names that it rebound."""
+        changes, before = self._changes(), self._before
         self._imported.update((name, value) for name, value in changes.items() if type(value) is ModuleType)
         if is_answer:
             self.answers.update(name for name in changes if not name.startswith("_"))
+            return []
+        self._deleted.update((name, before[name]) for name in before.keys() - self._namespace.keys())
+        rebound = [name for name in changes if name in before and before[name] is self._given.get(name, before)]
+        self._overwritten.update(rebound)
+        return rebound
+
+    def undo_scratch(self, overwrites: bool) -> None:
+        """Bring back what extra cells deleted, as by %reset, and perhaps the instructor's names that they rebound."""
+        for name, value in self._deleted.items():
+            self._namespace.setdefault(name, value)
+        if overwrites:
+            self._namespace.update((name, self._given[name]) for name in self._overwritten)
+        self._deleted.clear()
+        self._overwritten.clear()
 
     def finish_trusted(self, cell: Reading) -> list[type]:
         """Remember what the cell bound, and return its classes."""

@@ -2,7 +2,8 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from itertools import islice
 from operator import is_
 from types import ModuleType
 from typing import Any
@@ -26,6 +27,7 @@ _RELIED_ON = (
 _RESTLESS = ("builtins", "sys", "warnings", "matplotlib", "IPython", "ipykernel", "__main__", "getpass", "tempfile")
 _RESTLESS_NAMES = frozenset({"_", "__", "___", "input", "ast_node_interactivity"})
 _ABSENT = object()
+_SLACK = 50  # For modules that were removed meanwhile.
 
 
 class _Original:
@@ -34,8 +36,8 @@ class _Original:
     def __init__(self, owner: Any) -> None:
         self.owner = owner
         self.name: str = owner.__name__
-        self.live: Mapping[str, Any] = vars(owner)
-        self.saved = self.live.copy()  # type: ignore[attr-defined]
+        self.live: Any = vars(owner)
+        self.saved: dict[str, Any] = self.live.copy()
 
     def repair(self, accepted: Iterable[str] = ()) -> list[str]:
         """Undo changes to functions, classes, modules and constants, and name them. Other state may change."""
@@ -57,7 +59,7 @@ class _Original:
                 if any(callable(vars(base).get(name)) for base in self.owner.__mro__[1:]):
                     delattr(self.owner, name)
                     changed.append(name)
-        self.saved = live.copy()  # type: ignore[attr-defined]
+        self.saved = live.copy()
         return [f"{self.name}.{name}" for name in changed]
 
 
@@ -76,9 +78,11 @@ class Libraries:
         """Remember the modules that are new since the last call, and return them."""
         if len(sys.modules) == self._count:
             return []
+        # Imports add at the end. A fork that looked at every name would have to copy every page that holds one.
+        latest = list(islice(reversed(sys.modules), max(0, len(sys.modules) - self._count) + _SLACK))
         self._count = len(sys.modules)
         new = []
-        for name in sys.modules.keys() - self._modules.keys():
+        for name in set(latest).difference(self._modules):
             module = sys.modules[name]
             if issubclass(type(module), ModuleType) and "__name__" in vars(module):
                 self._modules[name] = self._by_identity.setdefault(id(module), _Original(module))

@@ -3,7 +3,6 @@
 import ast
 import builtins
 import contextlib
-import io
 import linecache
 import numbers
 import os
@@ -31,6 +30,8 @@ SEED = 0
 
 def seed() -> None:
     random.seed(SEED)
+    if sympy_random := sys.modules.get("sympy.core.random"):
+        sympy_random.seed(SEED)
     with contextlib.suppress(ImportError):
         import numpy.random
 
@@ -59,7 +60,7 @@ def plain_text_value(text: str) -> bool | str | None:
 class Proctor:
     """Call `begin`, run the cell or `answer_probes`, then call `finish`."""
 
-    def __init__(self, shell: Any, libraries: Libraries, origins: Origins, send: Callable[[Message], None]) -> None:
+    def __init__(self, shell: Any, libraries: Libraries, origins: Origins, send: Callable[[Message], object]) -> None:
         self._shell, self._libraries, self._origins, self._send = shell, libraries, origins, send
         self._names = Names(shell.user_ns, origins)
         self._folder = Folder()
@@ -113,6 +114,7 @@ class Proctor:
         else:
             self._trusted_settings.restore_streams()
         self._folder.settle(source + self._question)
+        self._names.undo_scratch(overwrites=self._request["undo_overwrites"])
         for name in self._names.revive("" if self._role == "test" else source, self._answers):
             self._notes.append(f"The name `{name}` had been overwritten, and was restored.")
 
@@ -133,7 +135,8 @@ class Proctor:
                 vars(builtins)[self._alias + node.id] = pinned[node.id]
                 node.id = self._alias + node.id
         if is_test:
-            self._vetting = self._vetting or Vetting(self._origins, cell.names | cell.attributes | cell.imports)
+            mentioned = cell.names | cell.attributes | cell.imports
+            self._vetting = self._vetting or Vetting(self._origins, mentioned, strict=not self._request["objects"])
             faked = [
                 name
                 for name in cell.names.intersection(self._request["imports"]) - cell.bound
@@ -195,9 +198,8 @@ class Proctor:
 
     def answer_probes(self) -> None:
         """Replies leave one by one, so that a crash costs only the rest."""
-        with contextlib.redirect_stdout(io.StringIO()) as sink, contextlib.redirect_stderr(sink):
-            sink.write = len  # type: ignore[method-assign,assignment]
-            for name, call in self._request["probes"]:
+        with open(os.devnull, "w") as sink, contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
+            for index, (name, call) in enumerate(self._request["probes"]):
                 try:
                     if name not in self._shell.user_ns:
                         raise NameError(name)
@@ -210,7 +212,7 @@ class Proctor:
                     break
                 except BaseException as error:
                     reply = {"error": type(error).__name__}
-                self._send({"type": "reply", **reply})
+                self._send({"type": "reply", "index": index, **reply})
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
 
@@ -230,11 +232,11 @@ class Proctor:
         if self._trusted:
             self._finish_trusted()
         elif self._role != "probes":
-            self._names.finish_student(self._role == "answer")
+            report["overwrote"] = self._names.finish_student(self._role == "answer")
         for module in self._libraries.record():
             self._check_new_module(module)
         self._folder.note(self._role == "instructor")
-        if self._role in ("instructor", "answer"):
+        if self._role in ("instructor", "answer", "test"):
             self._settings = Settings()
         if self._role == "instructor":
             self._trusted_settings = self._settings
@@ -275,8 +277,9 @@ class Proctor:
         vetting, self._vetting = self._vetting, None
         report: Message = {"wrote_stderr": self._stderr.wrote, "compared": vetting.compared if vetting else ""}
         if vetting and vetting.impostor:
-            self._notes.append(f"An object of class {vetting.impostor} claims to equal different values.")
-            report["error"] = "AssertionError"
+            finding = f"An object of class {vetting.impostor} claims to equal different values."
+            (self._notes if vetting.strict else self._doubts).append(finding)
+            report |= {"error": "AssertionError"} if vetting.strict else {}
         try:
             report["value"] = plain_value(result.result) if result else None
         except Exception as error:

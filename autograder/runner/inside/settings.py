@@ -1,5 +1,6 @@
 """Process-wide settings that one cell can leave changed for all the others."""
 
+import contextlib
 import os
 import re
 import signal
@@ -71,4 +72,5 @@ class Folder:
             found = [[os.path.exists(os.path.join(f, name)) for f in (self._home, self._wandered)] for name in names]
             if [False, True] in found and [True, False] not in found:
                 target = self._wandered
-        os.chdir(target)
+        with contextlib.suppress(OSError):
+            os.chdir(target)

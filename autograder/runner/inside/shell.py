@@ -17,7 +17,7 @@ from IPython.core.autocall import ZMQExitAutocall
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError, UsageError
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets import default
 from traitlets.config import Config
 
@@ -76,7 +76,7 @@ class _ResultHook(DisplayHook):
 
 class _Publisher(DisplayPublisher):
     def publish(self, data: Any, metadata: Any = None, source: Any = None, **options: Any) -> None:
-        self._validate_data(data, metadata)
+        self._validate_data(data, metadata)  # type: ignore[no-untyped-call]
         shell: Any = self.shell
         kind = "update_display_data" if options.get("update") else "display_data"
         display_id = (options.get("transient") or {}).get("display_id")
@@ -97,12 +97,17 @@ class NotebookShell(InteractiveShell):
         shell: NotebookShell = cls.instance(
             config=config, ipython_dir=home, displayhook_class=_ResultHook, display_pub_class=_Publisher
         )
+        load_magics(shell)
         shell.emit = emit
         shell.streams = Stream(shell, "stdout"), Stream(shell, "stderr")
-        shell.set_hook("show_in_pager", lambda *_, **__: None)
+        shell.set_hook("show_in_pager", lambda *_, **__: None)  # type: ignore[no-untyped-call]
         for name in ("autosave", "clear"):
             shell.register_magic_function(lambda line: None, magic_name=name)
         return shell
+
+    def run(self, source: str, numbered: bool = True) -> ExecutionResult:
+        result: ExecutionResult = self.run_cell(source, store_history=numbered)  # type: ignore[no-untyped-call]
+        return result
 
     def flush(self) -> None:
         for stream in self.streams:
@@ -129,7 +134,7 @@ class NotebookShell(InteractiveShell):
         """IPython would keep a copy of all that is printed, without limit."""
         return contextlib.nullcontext()
 
-    def _format_exception_for_storage(self, exception: BaseException) -> dict[str, Any]:
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
         return {}
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
@@ -144,7 +149,7 @@ class NotebookShell(InteractiveShell):
         if error is None:
             return
         if isinstance(error, UsageError):
-            self.show_usage_error(error)
+            print(f"UsageError: {error}", file=sys.stderr)
             return
         trace = error.__traceback__.tb_next if error.__traceback__ and not isinstance(error, SyntaxError) else None
         report = traceback.TracebackException(type(error), error, trace, limit=-_MAX_FRAMES, compact=True)
@@ -160,6 +165,11 @@ class NotebookShell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         run_command(self, cmd)
+
+
+def load_magics(shell: Any) -> None:
+    """Newer versions of IPython put this off, and a magic that is not loaded yet cannot be guarded."""
+    getattr(shell.magics_manager, "load_all_lazy_magics", lambda: None)()
 
 
 def run_command(shell: InteractiveShell, command: str) -> None:

@@ -12,9 +12,8 @@ _RELAYS = ("logging", "traceback", "pprint", "warnings", "_py_warnings", "IPytho
 class StderrWatch:
     def __init__(self, origins: Origins) -> None:
         self._origins = origins
-        self._stream: Any = sys.stderr
-        self._write = self._stream.write
-        self._stream.write = self
+        stream: Any = sys.stderr
+        self._stream, self._write, stream.write = stream, stream.write, self
         self.wrote = False
 
     def __call__(self, text: str) -> int:

@@ -1,0 +1,51 @@
+"""Times every command beside nbgrader: `python -m benchmarks [PART ...]`. docs/performance.md has the method."""
+
+import os
+import platform
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+from benchmarks.measure import timed
+from benchmarks.parts import Benchmark
+
+PARTS = (
+    "light",
+    "proofs",
+    "checker",
+    "scale",
+    "review",
+    "feedback",
+    "commands",
+    "plots",
+    "data",
+    "long",
+    "training",
+    "split",
+)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--students", default=200, show_default=True, help="The class. `scale` also grades ten times as many.")
+@click.option("--few", default=12, show_default=True, help="The class for plots, data, long and training.")
+@click.option("--repeats", default=3, show_default=True, help="Runs of each short command, of which the best counts.")
+def main(parts: tuple[str, ...], students: int, few: int, repeats: int) -> None:
+    """Run these parts, or all of them, which takes about half an hour on two cores."""
+    click.echo(
+        f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()},"
+        f" nbgrader {version('nbgrader')}"
+    )
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
+        timed((Path(scratch), "nbgrader --help"), (Path(scratch), "autograder --help"))  # Neither pays for a cold disk.
+        benchmark = Benchmark(Path(scratch), students, few, repeats)
+        for part in parts or PARTS:
+            click.secho(f"\n{part}", bold=True)
+            for line in getattr(benchmark, part)():
+                click.echo(f"  {line}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""Times whole commands, as a user would start them."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+_SAMPLE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_mib: float
+
+
+def program(name: str) -> list[str]:
+    return [str(Path(sys.executable).with_name(name))]
+
+
+def environment() -> dict[str, str]:
+    """Without compiled bytecode, nbgrader would look twice as slow as it is."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def timed(*commands: tuple[Path, str]) -> Timing:
+    """Run each command in its folder, all at once. Memory is the peak over all their processes, shared pages once."""
+    done, peak = threading.Event(), [0]
+    with tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        running = [
+            subprocess.Popen([*program(name), *rest], cwd=folder, env=environment(), stdout=log, stderr=log)
+            for folder, (name, *rest) in ((folder, command.split()) for folder, command in commands)
+        ]
+
+        def sample() -> None:
+            while not done.wait(_SAMPLE_SECONDS):
+                peak[0] = max(peak[0], sum(_memory(process.pid) for process in running))
+
+        threading.Thread(target=sample, daemon=True).start()
+        codes = [process.wait() for process in running]
+        seconds = time.perf_counter() - started
+        done.set()
+        if any(codes):
+            log.seek(0)
+            raise SystemExit(f"{commands[0][1]} failed:\n{log.read()[-3000:]}")
+    return Timing(seconds, peak[0] / 2**20)
+
+
+def best_of(runs: int, folder: Path, command: str) -> float:
+    return min(timed((folder, command)).seconds for _ in range(runs))
+
+
+def _memory(pid: int) -> int:
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in (parent, *parent.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                memory = process.memory_full_info()
+                total += getattr(memory, "pss", memory.rss)
+    return total
