@@ -75,7 +75,7 @@ def _verdict(result: CellResult) -> list[Output]:
     """What formgrader shows for a cell that the judge marked."""
     lines = []
     for mark in result.marks:
-        lines.append(" ".join(filter(None, [mark.reason, mark.secret])))
+        lines += [mark.reason, f"  For graders only: {mark.secret}"] if mark.secret else [mark.reason]
         for step in mark.proof.steps if mark.proof else ():
             if step.verdict is not Verdict.PROVED:
                 lines.append(f"  line {step.line}, {step.verdict}: {step.message} {step.counterexample or ''}".rstrip())

@@ -1,4 +1,4 @@
-"""More simulated submissions for the messy course, of kinds that instructors report to nbgrader and otter-grader.
+"""More simulated submissions for the messy course: kinds reported to nbgrader and otter-grader, and variations.
 
 Each case is a fair score, or None where a person has to look, and a function that fills the submission's folder.
 """
