@@ -39,19 +39,19 @@ def submit_command(
     PATH is the assignment's folder (by default this one) or its notebook. It goes through nbgrader's exchange if the
     course has one; otherwise this writes the file to upload. Unfinished work is handed in too.
     """
+    from concurrent.futures import ThreadPoolExecutor
+
+    import autograder.student.rehearsal  # noqa: F401  Before nbgrader loads beside it: they share libraries.
     from autograder.student.exchange import Exchange
     from autograder.student.parcel import gather, keep_receipt, receipt, write_zip
 
     folder = path.resolve() if path.is_dir() else path.resolve().parent
     exchange = None if as_file else Exchange.of(folder, course)
     parcel = gather(folder if exchange else path, attach)
-    complete = True
-    for notebook in [] if no_check else parcel.notebooks:
-        try:
-            complete &= _check(notebook, timeout)
-        except UserError as error:
-            click.echo(f"{notebook.name} could not be checked. {error}")
-        click.echo()
+    with ThreadPoolExecutor() as background:
+        if exchange:
+            background.submit(exchange.load)
+        checked = [_check_before_submitting(notebook, timeout) for notebook in parcel.notebooks if not no_check]
     if exchange:
         parcel, outcome = exchange.send(parcel)
     else:
@@ -64,8 +64,18 @@ def submit_command(
         click.echo(f"This receipt is kept in {keep_receipt(parcel, text)}.")
     except OSError as error:
         click.echo(f"This receipt could not be saved ({error.strerror}). Keep a copy of it.")
-    if not complete:
+    if not all(checked):
         click.secho("Some answers need attention, as listed above. You can mend them and submit again.", fg="yellow")
+
+
+def _check_before_submitting(notebook: Path, timeout: int) -> bool:
+    try:
+        return _check(notebook, timeout)
+    except UserError as error:
+        click.echo(f"{notebook.name} could not be checked. {error}")
+        return False
+    finally:
+        click.echo()
 
 
 def _check(notebook: Path, timeout: int) -> bool:

@@ -5,20 +5,18 @@ import shutil
 import stat
 import sys
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from nbgrader.auth import Authenticator
-from nbgrader.coursedir import CourseDirectory
-from nbgrader.exchange import ExchangeError, ExchangeFactory
-from nbgrader.exchange.default import Exchange as FolderExchange
-from nbgrader.utils import ignore_patterns
 from traitlets.config import Config
 
 from autograder.course.config import load_config
 from autograder.results.errors import UserError
 from autograder.student.parcel import Parcel
 
+DEFAULT_ROOT = "/usr/local/share/nbgrader/exchange"  # nbgrader's, whose import takes seconds.
 _WAY_OUT = "Nothing was handed in. If you upload your work instead, add --file."
 
 
@@ -39,11 +37,11 @@ class Exchange:
         config.CourseDirectory.assignment_id = folder.name
         course_id = course_id or config.CourseDirectory.get("course_id", "")
         if "submit" not in config.ExchangeFactory:
-            root = Path(config.CourseDirectory.root) / FolderExchange(config=config).root
+            root = Path(config.CourseDirectory.root) / config.Exchange.get("root", DEFAULT_ROOT)
             config.Exchange.root = str(root)
             pattern = f"{glob.escape(course_id) or '*'}/outbound/{glob.escape(folder.name)}"
             courses = sorted(path.parents[1].name for path in root.glob(pattern))
-            if not courses and root == Path(FolderExchange.root.default_value):
+            if not courses and root == Path(DEFAULT_ROOT):
                 return None
             if not courses:
                 raise UserError(
@@ -56,8 +54,17 @@ class Exchange:
         config.CourseDirectory.course_id = course_id
         return cls(config)
 
+    @staticmethod
+    def load() -> None:
+        """The slow part of sending, which can be done while the notebook runs."""
+        import_module("nbgrader.exchange")
+
     def send(self, parcel: Parcel) -> tuple[Parcel, str]:
         """Returns what was taken, and the exchange's word for it."""
+        from nbgrader.auth import Authenticator
+        from nbgrader.coursedir import CourseDirectory
+        from nbgrader.exchange import ExchangeError, ExchangeFactory
+
         course = CourseDirectory(config=self.config)
         parcel = _accepted(parcel, course)
         with TemporaryDirectory() as stage:
@@ -76,8 +83,10 @@ class Exchange:
         return parcel, f"Handed in to {course.course_id} at {submit.timestamp}."
 
 
-def _accepted(parcel: Parcel, course: CourseDirectory) -> Parcel:
+def _accepted(parcel: Parcel, course: Any) -> Parcel:
     """nbgrader drops files by name and size, and the receipt must not list those."""
+    from nbgrader.utils import ignore_patterns
+
     ignored = ignore_patterns(exclude=course.ignore, include=course.include, max_file_size=course.max_file_size)
     dropped = [name for name, file in parcel.files.items() if ignored(str(file.parent), [file.name])]
     for name in dropped:

@@ -64,4 +64,4 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "hw.ipynb").write_text('{"cells": [')
     result = CliRunner().invoke(main, ["check", str(tmp_path / "hw.ipynb")])
     assert result.exit_code == 1
-    assert "hw.ipynb is damaged" in result.output
+    assert "hw.ipynb cannot be read as a notebook" in result.output

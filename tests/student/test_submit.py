@@ -3,8 +3,10 @@ import zipfile
 
 import pytest
 from click.testing import CliRunner
+from nbgrader.exchange.default import Exchange
 
 from autograder.cli import main
+from autograder.student.exchange import DEFAULT_ROOT
 
 
 @pytest.fixture
@@ -66,6 +68,10 @@ def test_unfinished_work_is_checked_and_still_goes(work):
     assert result.exit_code == 0
     assert "FileNotFoundError" in result.output
     assert "hw.ipynb" in names_in(work / "hw-submission.zip")
+
+
+def test_the_default_exchange_is_nbgraders():
+    assert Exchange.root.default_value == DEFAULT_ROOT
 
 
 def test_through_the_exchange(work, exchange):
