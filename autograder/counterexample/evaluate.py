@@ -305,7 +305,8 @@ class Evaluator:
         by = term.by
         if isinstance(by, Var) and isinstance(by.domain, Interval):
             level = Level(self.budget)
-            return _slopes(self.value(term.body, env | {by: Dual(level, env[by])}), level)
+            point = entries(self.value(term.at, env))[0] if term.at else env[by]
+            return _slopes(self.value(term.body, env | {by: Dual(level, point)}), level)
         unknown, indices = (by.of, by.indices) if isinstance(by, nodes.Entry) else (by, ())
         if not isinstance(unknown, App) or unknown.symbol.definition or unknown.symbol.element_of:
             raise Undecided

@@ -145,7 +145,7 @@ def _solved(scope: Scope, fact: Fact, statement: n.Term) -> tuple[Atom, Poly] | 
     if isinstance(statement, n.Compare) and shape(statement.left) == n.SCALAR:
         left = normal(scope, statement.left).lone_atom
     for part in sorted(fact.poly.atoms, key=lambda part: (part == left, len(part)), reverse=True):
-        solvable = part.is_sum or part.kind == "size" or (part.kind == "app" and not part.head.element_of)
+        solvable = part.is_sum or part.kind in ("size", "matrix") or (part.kind == "app" and not part.head.element_of)
         holders = {monomial: value for monomial, value in fact.poly if part in dict(monomial)}
         if not solvable or part.free != fact.poly.free or any(dict(monomial)[part] != 1 for monomial in holders):
             continue

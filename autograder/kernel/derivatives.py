@@ -3,8 +3,21 @@
 import math
 
 from autograder.kernel.effort import Undecided
-from autograder.kernel.functions import reciprocal
-from autograder.kernel.polynomials import ONE, ZERO, Atom, Poly, atom, of, opened, product, same, total
+from autograder.kernel.functions import by_cases, exp, log, power, reciprocal
+from autograder.kernel.polynomials import (
+    ONE,
+    ZERO,
+    Atom,
+    Poly,
+    Rational,
+    atom,
+    number,
+    of,
+    opened,
+    product,
+    same,
+    total,
+)
 from autograder.kernel.scope import Scope, Sign
 from autograder.kernel.signs import base_of, sign
 from autograder.kernel.sums import summed
@@ -16,6 +29,26 @@ def derivative(scope: Scope, poly: Poly, by: Poly) -> Poly:
     if var is None or not _moves_freely(scope, var):
         raise Undecided("the variable of this derivative is tied down by a condition")
     return _differentiate(scope, poly, var)
+
+
+def composed(scope: Scope, poly: Poly, var: Atom, point: Poly) -> Poly:
+    """Its value where the real variable `var` is `point`."""
+
+    def of_atom(part: Atom) -> Poly:
+        if part == var:
+            return point
+        if part.is_sum:
+            names, body = opened(part, (*scope.variables, *point.free, var))
+            return summed(scope, names, composed(scope, body, var, point))
+        if part.kind not in ("group", "exp", "log"):
+            raise Undecided("no rule knows this derivative at this point")
+        inner = composed(scope, part.arg, var, point)
+        return inner if part.kind == "group" else by_cases(scope, exp if part.kind == "exp" else log, inner)
+
+    def of_power(part: Atom, times: Rational) -> Poly:
+        return by_cases(scope, power, of_atom(part), number(times)) if var in part.free else of(part, times)
+
+    return total(math.prod((of_power(*pair) for pair in monomial), start=number(value)) for monomial, value in poly)
 
 
 def _moves_freely(scope: Scope, var: Atom) -> bool:

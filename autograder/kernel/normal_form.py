@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import reduce
 
 from autograder.kernel import functions
-from autograder.kernel.derivatives import derivative
+from autograder.kernel.derivatives import composed, derivative
 from autograder.kernel.effort import Undecided, spend
 from autograder.kernel.functions import by_cases, is_nought, is_positive, lowest_terms, reciprocal
 from autograder.kernel.polynomials import (
@@ -109,6 +109,13 @@ def _normal(scope: Scope, term: n.Term, row: n.Term | None, column: n.Term | Non
             return scalar(condition)
         case n.Big():
             return _big(scope, term, row, column)
+        case n.Deriv(body, n.Var() as by, at) if at:
+            point, near = scalar(at), new_index(scope, n.REALS, term, row, column)
+            inner = scope
+            if sign(scope, point) == Sign.POSITIVE:
+                inner = scope.given(atom("ind", ">", (of(var_atom(near)),)), True)
+            slope = normal(inner, n.Deriv(substitute(body, {by: near}), near), row, column)
+            return lowest_terms(scope, composed(scope, slope, var_atom(near), point))
         case n.Deriv(body, by):
             value, var = (scalar(body), entry(by)) if shape(body) == n.SCALAR else (entry(body), scalar(by))
             scope.theory.note("derivative", value)

@@ -17,6 +17,7 @@ from autograder.kernel.factoring import cleared
 from autograder.kernel.polynomials import ONE, Atom, Monomial, Poly, opened, product
 from autograder.kernel.scope import Fact, Scope, Sign, assignments
 from autograder.kernel.signs import (
+    base_of,
     factors,
     has_sign,
     is_sound,
@@ -113,9 +114,10 @@ def _is_elementary(scope: Scope, goal: Goal) -> bool:
 
 
 def _without_common_factor(scope: Scope, poly: Poly) -> Poly:
+    if not is_sound(scope, poly):
+        return poly
     common, rest = cleared(poly)
-    positive = is_sound(scope, poly) and sign(scope, product(common.items())) == Sign.POSITIVE
-    return rest if positive else poly
+    return rest * product(pair for pair in common.items() if sign(scope, base_of(pair[0])) != Sign.POSITIVE)
 
 
 def _equivalents(scope: Scope, goal: Goal) -> Iterator[Goal]:

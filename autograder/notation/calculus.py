@@ -25,6 +25,7 @@ from autograder.terms.nodes import (
     Named,
     Neg,
     Space,
+    Symbol,
     Term,
     Var,
 )
@@ -268,23 +269,28 @@ def derivative_in_brackets(reader: Reader) -> Term | None:
     return derivative(reader, parts[0], parts[1], token)
 
 
+def _moves_alone(arg: Term, function: Symbol) -> bool:
+    """Whether a derivative by `arg` is one by the function's argument: it is a free letter, and no other part."""
+    if isinstance(arg, App):
+        return not arg.symbol.definition and arg.symbol.name not in reached(function.definition or ZERO)
+    return isinstance(arg, Var)
+
+
 def primed(reader: Reader, term: Term, order: int, token: Token) -> Term:
     """A prime differentiates by the function's one real argument, or else by what the problem does."""
-    by = reader.setting.varied
+    by, point = reader.setting.varied, None
     shown = bracketed(term) + "'" * order
     if isinstance(term, App):
-        reals = [arg for arg, param in zip(term.args, term.symbol.params, strict=True) if is_continuous(param)]
-        by = reals or by
-        inner = reached(term.symbol.definition) if reals and term.symbol.definition else set()
-        if any(isinstance(arg, App) and arg.symbol.name in inner for arg in reals):
-            by = []  # It would move in the definition as well as in the argument.
         head, bracket, rest = term.symbol.name.partition("(")
         if "^" not in head:
             shown = latex(App(replace(term.symbol, name=head + "'" * order + bracket + rest), term.args))
-    is_plain = len(by) == 1 and (isinstance(by[0], Var) or (isinstance(by[0], App) and not by[0].symbol.definition))
-    if not is_plain or shape(by[0]) != SCALAR or order > _MAX_ORDER:
-        message = r"A prime can be checked only at a free letter. Write out the value, or use `\frac{d}{dt}`."
-        raise NotationError(message, token.at)
-    for _ in range(order):
-        term = Deriv(term, by[0])
+        places = [place for place, param in enumerate(term.symbol.params) if is_continuous(param)]
+        by = [term.args[place] for place in places] or by
+        if len(places) == 1 and shape(by[0]) == SCALAR and not _moves_alone(by[0], term.symbol):
+            point, by = by[0], [Var("`at", REALS)]
+            term = App(term.symbol, (*term.args[: places[0]], by[0], *term.args[places[0] + 1 :]))
+    if len(by) != 1 or shape(by[0]) != SCALAR or order > _MAX_ORDER:
+        raise NotationError(r"It is unclear what this prime differentiates by. Use `\frac{d}{dt}`.", token.at)
+    for taken in range(order, 0, -1):
+        term = Deriv(term, by[0], point if taken == 1 else None)
     return Named("derivative", shown, matrices.scalar(term, token))

@@ -133,10 +133,6 @@ def _application(reader: Reader, matches: list[Match]) -> Term:
         for place, param in enumerate(symbol.params)
     )
     term: Term = App(symbol, args)
-    for param, arg in zip(symbol.params, args, strict=True):
-        if arg != param and symbol.definition and calculus.varies(symbol.definition, param):
-            message = f"This is defined by a derivative, so its argument must stay `{param.name}`. Write out its value."
-            raise NotationError(message, token.at)
     if match.primes:
         is_matrix = symbol.shape != SCALAR and match.primes == 1
         term = matrices.transposed(term) if is_matrix else calculus.primed(reader, term, match.primes, token)

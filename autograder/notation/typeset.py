@@ -221,8 +221,10 @@ def _range(big: Big, domain: Finite) -> str:
 
 
 def _derivative(term: Deriv) -> str:
+    if term.at:
+        return rf"\left. {_derivative(Deriv(term.body, term.by))} \right|_{{{_term(term.by)} = {_term(term.at)}}}"
     order, body = 1, term.body
-    while isinstance(body, Deriv) and body.by == term.by:
+    while isinstance(body, Deriv) and body.by == term.by and not body.at:
         order, body = order + 1, body.body
     power = f"^{{{order}}}" if order > 1 else ""
     shown = _term(body) if _is_atom(body) or isinstance(body, Log) else bracketed(body)

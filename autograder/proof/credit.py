@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from autograder.kernel import GIBBS, Evidence, Exhausted, allowance
 from autograder.proof.strand import FALSE, STEP_EFFORT, Judged, Strand
-from autograder.proof.target import is_inequality
+from autograder.proof.target import is_inequality, turned
 from autograder.proof.work import Events, is_definition, is_near_miss
 from autograder.results.proofs import Verdict
 from autograder.terms.statements import Claim
@@ -51,6 +51,7 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
         return Outcome(1.0, False, "The proof is complete.", result)
 
     everything = [*strand.sound(), *strand.claims(*FALSE, Verdict.UNVERIFIED)]
+    everything += [turned(claim) for claim in strand.claims(Verdict.REFUTED) if is_inequality(claim)]
     finished = bool(result or target.result(everything))
     sound = [one for one in strand.judged if one.verdict == Verdict.PROVED or one.mended]
     useful = [one for one in sound if _is_useful(strand, one)]
@@ -66,17 +67,17 @@ def _outcome(strand: Strand, steps: list[Judged]) -> Outcome:
         credit = _attempt(strand, flaws[0], useful) * (1 if started else 0.5) if finished else 0.9 * credit
     unread = any(one.claim is None and one.verdict != Verdict.REFUTED for one in steps)
     nearly = progress >= NEARLY_THERE and not slips and not strand.claims(Verdict.LEAP)
-    review = bool(doubts) or (unread and not result) or nearly
-    if slips:
-        summary = f"Line {slips[0].step.line} does not hold. The steps that do still count."
-    elif doubts:
-        summary = f"Line {doubts[0].step.line} could not be checked. Mend it, or a grader will decide."
-    elif leaps := [one for one in steps if one.verdict == Verdict.LEAP]:
-        summary = f"Line {leaps[0].step.line} skips work that the problem asks for."
-    elif astray:
-        summary = "Every step holds, but a chain with both ≤ and ≥ says nothing of its two ends."
-    else:
-        summary = "Every step holds, but the steps do not yet reach the goal."
+    leaps = [one for one in steps if one.verdict == Verdict.LEAP]
+    # How long a stride may be, after honest work, is for a teacher to say.
+    stride = bool(leaps and useful and not slips and not is_inequality(target.claim))
+    review = bool(doubts) or (unread and not result) or nearly or stride
+    notes = [f"Line {one.step.line} does not hold." for one in slips[:1]]
+    notes += [f"Line {one.step.line} could not be checked." for one in doubts[:1]]
+    if not notes and leaps:
+        notes = [f"Line {leaps[0].step.line} skips work that the problem asks for."]
+    elif not notes and astray:
+        notes = ["Every step holds, but a chain with both ≤ and ≥ says nothing of its two ends."]
+    summary = " ".join(notes) or "Every step holds, but the steps do not reach the goal."
     return Outcome(round(min(credit, FLAWED), 2), review, summary)
 
 

@@ -122,8 +122,9 @@ class Directions:
                 strand.judged.append(Judged(Step(0, Verdict.PROVED, ""), conclusion))
             parts.append(outcome(strand, loose))
         credit = sum(part.credit for part in parts) / len(parts)
-        summary = min(parts, key=lambda part: part.credit).summary
-        if credit < 1 and not any(one.verdict != Verdict.PROVED for one in loose) and len(self.strands) < len(parts):
+        every = [*loose, *(one for strand in self.strands.values() for one in strand.judged)]
+        summary = min(parts, key=lambda part: (part.credit == 1, not part.summary.startswith("Line"))).summary
+        if credit < 1 and all(one.verdict == Verdict.PROVED for one in every) and len(self.strands) < len(parts):
             summary = "A direction is missing. Open each one with a line such as `Assume ...`."
         return Outcome(
             round(credit if credit == 1 else min(credit, FLAWED), 2), any(part.review for part in parts), summary

@@ -1,5 +1,6 @@
 """A marked proof as HTML or as text. The HTML stands alone: MathML, inline styles, and nothing to fetch."""
 
+import re
 from functools import lru_cache
 from html import escape
 
@@ -29,12 +30,22 @@ _LOOK = {
 }
 
 
+# The converter leaves out the thin spaces that TeX sets around the name of a function.
+_FUNCTION = re.compile(
+    r"(?P<before>[\w)}]\s*)?(?P<name>\\(?:log|ln|exp|det|sin|cos)(?![a-z])(?:_\w|_\{\w+\})?)(?P<after>\s*(?:\\left|[(^_]))?"
+)
+
+
+def _spaced(found: re.Match[str]) -> str:
+    return (found["before"] + r"\," if found["before"] else "") + found["name"] + (found["after"] or r"\,")
+
+
 @lru_cache(1 << 12)
 def mathml(latex: str, display: bool = False) -> str:
     """Untrusted LaTeX as inert MathML, or as text if it cannot be typeset."""
     try:
         if len(latex) <= MOST_LATEX:
-            typeset = convert(latex, display="block" if display else "inline")
+            typeset = convert(_FUNCTION.sub(_spaced, latex), display="block" if display else "inline")
             return nh3.clean(typeset, tags=MATHML_TAGS, attributes={"*": MATHML_ATTRIBUTES})
     except Exception:  # The converter has no error class of its own for bad input.
         pass
@@ -67,7 +78,7 @@ def _row(step: Step, reading_only: bool) -> str:
 
 
 def _headline(report: ProofReport) -> str:
-    return f"{report.credit:.0%}{' so far' if report.review else ''}. {report.summary}"
+    return f"{report.credit:.0%}{', until a grader has looked' if report.review else ''}. {report.summary}"
 
 
 def proof_html(report: ProofReport, reading_only: bool = False) -> str:

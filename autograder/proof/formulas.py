@@ -11,11 +11,11 @@ from autograder.results.errors import UserError
 from autograder.results.proofs import FormulaReport, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import addends
+from autograder.terms.walk import addends, subterms
 
 FORMS = {
     "closed": "a closed form, with no integral, expectation, derivative or defined name",
-    "expanded": "multiplied out, with like terms collected",
+    "expanded": "multiplied out, with logarithms split and like terms collected",
     "factored": "as a product of factors that cannot be split further",
 }
 
@@ -53,6 +53,9 @@ def _has_form(outline: Outline, term: n.Term, form: str) -> bool:
         return False
     if form == "expanded":
         parts = [outline.form(part) for part in addends(term)]
+        logs = [part.arg for part in subterms(term) if isinstance(part, n.Log)]
+        if any(isinstance(arg, n.Mul | n.Div | n.Pow) for arg in logs):
+            return False
         return all(len(part) <= 1 for part in parts) and len(parts) == max(len(outline.form(term)), 1)
     return form == "closed" or all(is_irreducible(outline.form(factor)) for factor in _factors(term))
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from autograder.kernel import Context, Evidence, Exhausted, Prover, Undecided, allowance, promises
 from autograder.notation import latex
 from autograder.proof.exercise import Exercise
-from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality
+from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality, turned
 from autograder.results.proofs import Counterexample, Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive, Line, Link
@@ -17,7 +17,7 @@ from autograder.terms.walk import free_vars, subterms
 STEP_EFFORT = 400_000
 SIDE_EFFORT = 60_000
 FALSE = (Verdict.REFUTED, Verdict.UNDEFINED)
-NOT_FOUND = "No proof and no counterexample was found. Add a line in between, or leave it for a grader."
+NOT_FOUND = "No proof and no counterexample was found. A line in between may help."
 
 
 @dataclass(frozen=True)
@@ -188,8 +188,8 @@ class Strand:
                     message = "The two sides can be equal, so the inequality is not strict."
                     return replace(judged, step=replace(judged.step, message=message), mended=weak, evidence=evidence)
             elif is_inequality(claim):
-                turned = Claim(n.Compare(op, right, left), claim.where)
-                if not self.exercise.refuter.refute(turned, self.assumed) and self._prove(turned, self.sound()):
+                opposite = turned(claim)
+                if not self.exercise.refuter.refute(opposite, self.assumed) and self._prove(opposite, self.sound()):
                     return replace(judged, step=replace(judged.step, message="This inequality is the wrong way round."))
         return judged
 

@@ -18,7 +18,7 @@ NEARLY_ALL = 0.9
 # In a long problem a step is also too much if it is long outright, for the problem, and beside the model's longest.
 LONG_STEP, LONG_SHARE, STRIDE = 3.2, 0.6, 1.35
 MOST_DEFINITIONS = 0.5
-_BOOKKEEPING = ("linear", "nested", "entries")
+_BOOKKEEPING = ("linear", "entries")
 _LINKING_WORK = ("log", "hypothesis", "integral", "derivative", "matrix")
 _ROUNDING = 1e-3
 
@@ -32,6 +32,12 @@ def is_inequality(claim: Claim) -> bool:
 
 def sides(claim: Claim) -> list[n.Term]:
     return list(children(claim.statement)) if isinstance(claim.statement, n.Compare) else []
+
+
+def turned(claim: Claim) -> Claim:
+    """The inequality the other way round."""
+    assert isinstance(claim.statement, n.Compare)
+    return Claim(n.Compare(claim.statement.op, claim.statement.right, claim.statement.left), claim.where)
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class Target:
         size = self.load.size(self.done_by(claim), self.covered)
         self.largest = self.largest.widened(size)
         if self.pace is None:
+            return ""
+        if size.is_routine:
             return ""
         most = min(NEARLY_ALL * self.load.total, max(LONG_STEP, LONG_SHARE * self.load.total, STRIDE * self.pace.work))
         if size.work > max(self.pace.work, SMALL_STEP, most) + _ROUNDING:

@@ -91,6 +91,7 @@ class Size:
     work: float
     share: float  # Of the goal's work.
     definitions: float  # The share of the goal's own definitions that it opens.
+    is_routine: bool  # It uses one idea, and opens no definition.
 
 
 class Workload:
@@ -116,7 +117,9 @@ class Workload:
         events -= covered
         work = self.weight(event for event in events & self.work if event[0] not in moved)
         opened = len(events & self.definitions) / len(self.definitions) if self.definitions else 0.0
-        return Size(work, work / self.total if self.total else 0.0, opened)
+        ideas = {kind for kind in map(_kind, events & self.work) if kind not in _BOOKKEEPING and kind != "mass"}
+        routine = len(ideas) == 1 and not any(map(is_definition, events)) and bool(self.definitions)
+        return Size(work, work / self.total if self.total else 0.0, opened, routine)
 
 
 def _surface(term: n.Term) -> Iterable[n.Term]:

@@ -147,11 +147,13 @@ class Big(Term, frozen=True):
 class Deriv(Term, frozen=True):
     """The derivative by a real variable or by an undefined real symbol (`z_i` too), through all definitions.
 
-    By an undefined vector, of a scalar, it is the gradient.
+    By an undefined vector, of a scalar, it is the gradient. With `at`, `by` is a variable bound in `body`, and the
+    derivative is taken at that point.
     """
 
     body: Term
     by: Term
+    at: Term | None = None
 
 
 class Entry(Term, frozen=True):

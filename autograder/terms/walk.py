@@ -63,6 +63,8 @@ def free_vars(term: Term) -> tuple[Var, ...]:
     """In order of appearance. The limits of an interval never hold a variable."""
     if isinstance(term, Var):
         return (term,)
+    if isinstance(term, Deriv) and term.at:
+        return tuple(dict.fromkeys((*(var for var in free_vars(term.body) if var != term.by), *free_vars(term.at))))
     bound = term.var if isinstance(term, Big) else None
     return tuple(dict.fromkeys(var for child in children(term) for var in free_vars(child) if var != bound))
 
@@ -74,13 +76,24 @@ def substitute(term: Term, values: Mapping[Var, Term]) -> Term:
         return term
     if isinstance(term, Var):
         return values[term]
+
+    def apart(var: Var) -> Var:
+        taken = {free for part in (term, *values.values()) for free in free_vars(part)}
+        while var in taken:
+            var = Var(var.name + "'", var.domain)
+        return var
+
     if isinstance(term, Big):
-        taken = {var for part in (term, *values.values()) for var in free_vars(part)}
-        fresh = term.var
-        while fresh in taken:
-            fresh = Var(fresh.name + "'", fresh.domain)
-        values[term.var] = fresh
+        values[term.var] = apart(term.var)
+    elif isinstance(term, Deriv) and isinstance(term.by, Var) and (term.at or _meets(term.by, values)):
+        # Differentiate first, and only then put the value in.
+        by, at = apart(term.by), substitute(term.at or term.by, values)
+        return Deriv(substitute(term.body, {**values, term.by: by}), by, at)
     return map_children(term, lambda child: substitute(child, values))
+
+
+def _meets(var: Var, values: Mapping[Var, Term]) -> bool:
+    return var in values or any(var in free_vars(value) for value in values.values())
 
 
 def unfolded(term: App) -> Term:

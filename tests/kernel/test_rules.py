@@ -48,6 +48,17 @@ matrix: C \in \mathbb{R}^{d \times d}, positive definite
 real: a
 positive: u
 """,
+    "functions": r"""
+real: a, b
+positive: u
+define: g(y) := (y - a)^2
+define: h(y) := \frac{d}{dy} (y a)
+define: k(y) := \ln(1 + e^y)
+""",
+    "invertible": r"""
+matrix: A, B \in \mathbb{R}^{d \times d}
+assume: \det(A) \ne 0
+""",
     "tied": r"""
 index: i = 1..N
 real: a, b, c, z_i
@@ -75,6 +86,11 @@ RULES = [
     ("reals", r"\frac{a}{a} = 1 \quad \text{for } a > 0", r"\frac{a}{a} = 1 \quad \text{for } a \ge 0", r"\frac{b}{b} = 1 \quad \text{for } a > 0"),
     ("reals", r"\max(a, b) \ge a", r"\max(a, b) > a", r"\min(a, b) \ge a"),
     ("reals", r"\frac{d}{du} \sqrt{u} = \frac{1}{2\sqrt{u}}", r"\frac{d}{da} |a| = 1", r"\frac{d}{dz} \sqrt{z} \ge 0", r"\frac{d}{da} a^2 = 0 \quad \text{for } a = 1"),
+    ("functions", r"g''(a) = 2", r"g''(a) = 0", r"g'(2 b) = 4 (2 b - a)"),
+    ("functions", r"h(a) = a", r"h(a) = 2 a"),
+    ("functions", r"k'(a b) = \frac{e^{a b}}{1 + e^{a b}}", r"k'(0) = 0"),
+    ("invertible", r"A^{-1} A B = B", r"B^{-1} B = I", r"A^{-1} B A = B", r"(A^{-1})^T = A^{-1}"),
+    ("matrices", r"\nabla_v (v^T A v) = (A + A^T) v", r"\nabla_v (v^T A v) = 2 A v"),
     ("tied", r"\frac{d}{dc} (a c) = a", r"\frac{d}{db} a = -1", r"\frac{d}{db} (a + b) = 0", r"\frac{d}{da} a = 0"),
     ("tied", r"\frac{\partial}{\partial z_j} \sum_i z_i^2 = 2 z_j", r"\frac{\partial}{\partial z_j} z_i = 1", r"\frac{\partial}{\partial z_j} z_i = 0"),
     ("sums", r"\sum_i (a_i + c) = \sum_i a_i + N c", r"\sum_i (a_i + c) = \sum_i a_i + c", r"\sum_i a_i b_i = \sum_i a_i \sum_j b_j"),

@@ -22,7 +22,7 @@ from autograder.terms.nodes import (
     Var,
 )
 from autograder.terms.statements import Derive, Implication, Link
-from autograder.terms.walk import free_vars
+from autograder.terms.walk import free_vars, unfolded
 from tests.notation.problems import DECLARATIONS, lines, setting
 
 
@@ -72,7 +72,7 @@ def test_a_name_that_depends_on_a_number_in_a_hidden_way_keeps_that_number():
 
 def test_a_derivative_is_not_taken_by_whatever_replaces_its_variable():
     *_, last = lines("averaging", r"$$g(y) := \frac{d}{dy} L(y,t)$$ $$g(t) = 0$$")
-    assert "must stay `y`" in last.message
+    assert unfolded(last.claim.statement.left).at == App(symbols("averaging")["t"])
 
 
 def test_a_joint_brings_marginals_and_conditionals():

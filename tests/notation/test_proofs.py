@@ -136,7 +136,8 @@ def test_known_letters_that_spell_a_word_are_a_product_inside_a_formula():
 
 
 def test_a_prime_is_not_read_as_a_derivative_by_what_the_definition_also_holds():
-    assert "prime" in lines("averaging", "g(y) := (y - t)^2\n2 = g''(t)")[-1].message
+    derivative = lines("averaging", "g(y) := (y - t)^2\n2 = g''(t)")[-1].claim.statement.right.meaning
+    assert derivative.at.symbol.name == "t"
 
 
 def test_a_line_is_where_its_relation_stands():
