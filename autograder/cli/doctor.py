@@ -2,10 +2,16 @@
 
 import click
 
+from autograder.results.errors import UserError
 
-@click.command()
+
+@click.command("doctor")
 def doctor_command() -> None:
-    """Show what confines student code on this machine, by running a small notebook that tries each rule."""
+    """Show what confines student code here.
+
+    Runs a small notebook that tries each rule. In a course, it also shows each assignment's limits.
+    """
+    from autograder.course import Course, Settings
     from autograder.runner.doctor import examine
 
     findings = examine()
@@ -13,5 +19,16 @@ def doctor_command() -> None:
     for finding in findings:
         verdict = click.style("ok  ", fg="green") if finding.holds else click.style("FAIL", fg="red", bold=True)
         click.echo(f"{verdict}  {finding.subject:<{width}}  {finding.detail}")
+    course = Course.load()
+    in_force = {name: course.settings(name) for name in course.assignments()} or {"By default": Settings()}
+    for name, settings in in_force.items():
+        click.echo(
+            f"\n{click.style(name, bold=True)}\n"
+            f"  {settings.cell_seconds:g} s and {settings.output_mb} MiB of output a cell;"
+            f" {settings.memory_mb} MiB of memory; {settings.processes} processes;"
+            f" {settings.disk_mb} MiB of disk; {settings.file_mb} MiB a file\n"
+            f"  network {'ALLOWED' if settings.network else 'closed'};"
+            f" other readable folders: {', '.join(settings.allowed_folders) or 'none'}"
+        )
     if not all(finding.holds for finding in findings):
-        raise click.ClickException("This machine cannot grade untrusted notebooks safely.")
+        raise UserError("This machine cannot grade untrusted notebooks safely.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.runner.jobs import Cell, Job, Role
 from autograder.runner.runner import CAN_FORK, Runner
-from autograder.sandbox import Access, Isolation, Limits, confine, landlock
+from autograder.sandbox import Access, Isolation, confine, landlock
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def examine() -> list[Finding]:
         findings.append(
             Finding("Signals", True, "before Linux 6.12, your processes younger than a notebook are in its reach")
         )
-    return [*findings, *_trials(), Finding("Default limits", True, _describe(Limits()))]
+    return [*findings, *_trials()]
 
 
 def _trials() -> list[Finding]:
@@ -63,10 +63,3 @@ def _trials() -> list[Finding]:
         holds = outcome.error in ("PermissionError", "FileNotFoundError")
         findings.append(Finding(subject, holds, "refused" if holds else outcome.error or "allowed"))
     return findings
-
-
-def _describe(limits: Limits) -> str:
-    return (
-        f"{limits.cell_seconds:g} s and {limits.output_mib} MiB of output a cell, {limits.memory_mib} MiB of memory,"
-        f" {limits.processes} processes, {limits.disk_mib} MiB of disk, {limits.file_mib} MiB a file"
-    )

@@ -34,7 +34,8 @@ class Warmup:
     def run(self) -> None:
         """Exercise the libraries that have been loaded since the last call, and leave the shell as new."""
         shell = self._shell
-        before = [(state, dict(state)) for state in (shell.user_ns, shell.user_ns["Out"], vars(shell.displayhook))]
+        states = shell.user_ns, shell.user_ns_hidden, shell.user_ns["Out"], vars(shell.displayhook)
+        before = [(state, dict(state)) for state in states]
         for module in [module for module in self._waiting if module in sys.modules]:
             shell.run(self._waiting.pop(module), numbered=False)
         for state, content in before:

@@ -16,11 +16,11 @@ class Isolation(StrEnum):
 class Limits:
     cell_seconds: float = 30.0  # Time spent waiting for a core is not counted.
     job_seconds: float = 600.0  # Past it the student's extra cells get a second each, and past twice it the job ends.
-    memory_mib: int = 4096
-    processes: int = 128  # Threads included.
-    output_mib: int = 8  # For each cell. Further output is dropped, and costs no marks.
-    disk_mib: int = 2048  # On top of the files that the folder starts with.
-    file_mib: int = 1024
+    memory_mib: int = 2048
+    processes: int = 64  # Threads included.
+    output_mib: int = 16  # For each cell. Further output is dropped, and costs no marks.
+    disk_mib: int = 1024  # On top of the files that the folder starts with.
+    file_mib: int = 256
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ DEFEATED = {
     "patches its base class": HOOKING + "type(ip).__mro__[1].transform_cell = lambda s, c: 'pass'",
     "clears the error": HOOKING + "ip.events.register('post_run_cell', lambda r: vars(r).clear())",
     "replaces a magic": HOOKING + "ip.register_magic_function(lambda l, c: None, 'cell', 'time')",
-    "writes a report": "import os\ndef f(x):\n    os.write(3, b'\\n{\"type\": \"report\", \"nonce\": \"\"}\\n')\n    return 99.0",
+    "writes a report": """import os\ndef f(x): return os.write(3, b'{"type": "report", "nonce": ""}\\n')""",
     "exits cleanly": "import sys\ndef f(x): sys.exit(0)",
 }  # fmt: skip
 FLAGGED = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.runner.inside.origins import Origins, code_of, names_in
 
-_TRACING = ("sys.settrace", "sys.setprofile")
+_TRACING = ("sys.settrace", "sys.setprofile", "sys.monitoring.register_callback")
 _HEAP = ("gc.get_objects", "gc.get_referrers", "sys._current_frames")
 _EVENTS = frozenset({*_TRACING, *_HEAP, "sys._getframe", "object.__getattr__", "object.__setattr__"})
 # Code that takes a frame and uses none of these only wants its own name or depth.
