@@ -71,8 +71,14 @@ def _run(course: Path, *arguments: str, capture: bool = False, check: bool = Tru
 
 def _show_results(students: list[Student], export: list[dict[str, Any]]) -> None:
     rows = {row["student"]: row for row in export}
-    headers = (Column(f"{effort} work", justify="right") for effort in Effort)
-    table = Table("question", *headers, box=box.SIMPLE_HEAD, title="Mean points (and answers)", title_justify="left")
+    headers = (Column(effort, justify="right") for effort in Effort)
+    table = Table(
+        "question",
+        *headers,
+        box=box.SIMPLE_HEAD,
+        title="Mean points, by the kind of work (and how many)",
+        title_justify="left",
+    )
     for question in students[0].efforts:
         points: dict[Effort, list[float | None]] = {effort: [] for effort in Effort}
         for student in students:

@@ -92,7 +92,8 @@ def write_proof(problem: str, effort: Effort, rng: random.Random) -> str:
     steps = [line.strip() for line in text.strip().splitlines()]
     ending = ""
     if effort is Effort.UNFINISHED:
-        steps, ending = steps[: rng.randint(1, len(steps) // 2)], "I could not see how to go on."
+        definitions = sum(":=" in step for step in steps)
+        steps, ending = steps[: definitions + 1], "I could not see how to go on."
     layout = rng.choice((_aligned, _aligned, _displayed, _plain))
     return "\n".join([route.remark, *layout(steps), ending])
 

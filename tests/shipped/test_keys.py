@@ -1,0 +1,68 @@
+"""The typed keys, computed again."""
+
+import io
+from pathlib import Path
+
+import pytest
+
+from autograder.check.cells import read_magic
+from autograder.check.reading import read_number
+from autograder.course.source import read_notebook
+
+ROOT = Path(__file__).resolve().parents[2]
+BOOKS = ROOT.parent / "shared" / "texts"
+
+
+def cells_of(name):
+    return {cell["id"]: cell["source"] for cell in read_notebook(ROOT / "source" / name / f"{name}.ipynb")["cells"]}
+
+
+def typed_keys(name):
+    magics = filter(None, map(read_magic, cells_of(name).values()))
+    return {magic.name: read_number(magic.body).value for magic in magics if magic.kind == "number"}
+
+
+@pytest.fixture
+def hw3(monkeypatch):
+    """The names that hw3's model solution defines."""
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    names = {}
+    for cell_id, source in cells_of("hw3-elbo").items():
+        if cell_id in ("setup", "alphabet", "book-loader") or cell_id.endswith("-code-answer"):
+            exec(source, names)
+    return names
+
+
+@pytest.mark.skipif(not BOOKS.is_dir(), reason="the books are not part of the project")
+def test_the_keys_for_the_books(hw3):
+    english, german = (hw3["load_book"](name, BOOKS) for name in hw3["BOOKS"])
+    computed = {
+        "book-entropy": hw3["char_entropy"](english),
+        "book-cross-entropy": hw3["text_cross_entropy"](english, german),
+        "book-kl": hw3["text_kl"](english, german),
+        "book-pair-entropy": hw3["pair_entropy"](english),
+        "book-entropy-rate": hw3["entropy_rate"](english),
+    }
+    assert typed_keys("hw3-elbo") == pytest.approx(computed, abs=0.0005)
+
+
+def test_a_downloaded_book_is_cut_to_its_story(hw3, tmp_path):
+    page = "\ufeffA preface.\r\n\r\nAls Gregor\r\nSamsa eines Morgens -- ihren jungen Körper dehnte.\r\nA licence."
+    hw3["urlopen"] = lambda url, timeout: io.BytesIO(page.encode())
+    story = hw3["load_book"]("die_verwandlung_de", tmp_path)
+    assert story == "als gregor samsa eines morgens ihren jungen korper dehnte"
+
+
+def test_without_the_books_the_notebook_says_what_to_do(hw3, tmp_path, monkeypatch, capsys):
+    def offline(url, timeout):
+        raise OSError("no network")
+
+    monkeypatch.chdir(tmp_path)
+    hw3["urlopen"] = offline
+    hw3["measure_books"]()
+    assert "Save them in the folder `books`" in capsys.readouterr().out
+
+
+def test_the_four_numbers_of_hw4():
+    known = {"die-entropy": 2.328, "policy-probability": 0.373, "softmax-probability": 0.867, "soft-maximum": 2.071}
+    assert typed_keys("hw4-maxent") == known
