@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from autograder.course import Course, Frame
@@ -26,7 +27,8 @@ def write_feedback(
     with Gradebook(course) as book:
         assignment = book.assignment(name)
         frame = assignment.frame
-        parts = outline(frame)
+        parts = {part.key: part for part in outline(frame)}
+        model_of = partial(instructor_cell, course.markers, course.release(name))
         step_comments = assignment.step_comments()
         draw_plots(course, frame, students or [submission.student for submission in course.submissions(name)])
         for sheet in assignment.sheets(students):
@@ -40,9 +42,10 @@ def write_feedback(
                 sheet=sheet,
                 found={(cell.notebook, cell.grade_id): cell for cell in sheet.result.cells},
                 cells=graded_cells(frame, course.autograded(name, sheet.result.student), reveal),
+                marked_proofs=_marked_proofs(sheet),
                 step_comments=step_comments,
                 reveal=reveal,
-                model_of=instructor_cell if solutions and frame.has_model else None,
+                model_of=model_of if solutions and frame.has_model else None,
             )
             _deliver(course, frame, sheet.result.student, page)
             written.append(sheet)
@@ -63,6 +66,11 @@ def _question_lines(cell: CellResult) -> Iterator[str]:
         yield "A grader will mark this."
     elif cell.by_hand:
         yield "No answer."
+
+
+def _marked_proofs(sheet: Sheet) -> set[str]:
+    marks = (mark for cell in sheet.result.cells for mark in cell.marks)
+    return {mark.proof.problem for mark in marks if mark.proof and mark.proof.steps}
 
 
 def _deliver(course: Course, frame: Frame, student: str, page: str) -> None:

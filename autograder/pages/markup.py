@@ -3,7 +3,7 @@
 import base64
 import mimetypes
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -20,7 +21,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from autograder.proof.display import MATHML_ATTRIBUTES, MATHML_TAGS, mathml
+from autograder.pages.formulas import DOLLARS, typeset
+from autograder.proof.display import MATHML_ATTRIBUTES, MATHML_TAGS
 
 # Parsers can take quadratic time on nesting, so anything larger is shown as plain text.
 MAX_CHARACTERS = 50_000
@@ -30,8 +32,7 @@ MAX_IMAGE_BYTES = 10_000_000
 # An SVG is safe in an <img>, where a browser neither runs its scripts nor follows its references.
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 
-_EMBEDDED_IMAGE = re.compile(rf"data:(?:{'|'.join(map(re.escape, IMAGE_TYPES))});base64,[\w+/=\s]*", re.ASCII)
-_DOLLARS = re.compile(r"(\$\$?)([^$]+)\1")
+_EMBEDDED_IMAGE = re.compile(rf"data:(?:{'|'.join(map(re.escape, IMAGE_TYPES))});base64,[A-Za-z0-9+/=]*")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _TAGS = (nh3.ALLOWED_TAGS - {"area", "map", "article", "aside", "footer", "header", "nav"}) | {"tfoot"} | MATHML_TAGS
@@ -63,7 +64,7 @@ def inert(html: str, find_image: ImageFinder = lambda address: None) -> Markup:
 
     def allowed(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
-            return value if _EMBEDDED_IMAGE.fullmatch(value) else find_image(value)
+            return _embedded(value) or find_image(value)
         if attribute == "href":
             return value if value.startswith(("https://", "http://", "mailto:")) else None
         return value
@@ -80,13 +81,13 @@ def inert(html: str, find_image: ImageFinder = lambda address: None) -> Markup:
 
 
 def markdown(
-    text: str, attachments: Mapping[str, Mapping[str, str]] | None = None, folder: Path | None = None
+    text: str, attachments: Mapping[str, Mapping[str, str]] | None = None, folder: Path | None = None, macros: str = ""
 ) -> Markup:
     """A Markdown cell as Jupyter shows it. Its images come from its `attachments`, or from files inside `folder`."""
     if len(_EMBEDDED_IMAGE.sub("", text)) > MAX_CHARACTERS:
         return plain(text)
     if "![" not in text and "<img" not in text.lower():
-        return _without_images(text)
+        return _without_images(text, macros)
     embedded = 0
 
     def find_image(address: str) -> str | None:
@@ -101,7 +102,7 @@ def markdown(
         embedded += len(image or "")
         return image
 
-    return inert(_parser().render(text), find_image)
+    return inert(_parser().render(text, {"macros": macros}), find_image)
 
 
 @lru_cache(maxsize=2048)
@@ -126,14 +127,19 @@ def image_address(bundle: Mapping[str, Any]) -> str | None:
             address = (
                 _address(kind, content.encode(errors="replace")) if "<" in content else f"data:{kind};base64,{content}"
             )
-            if _EMBEDDED_IMAGE.fullmatch(address):
-                return address
+            if image := _embedded(address):
+                return image
     return None
 
 
 def joined(text: object) -> str:
     """A notebook stores text whole, or as a list of lines."""
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
+
+
+def _embedded(address: str) -> str | None:
+    address = "".join(address.split())
+    return address if _EMBEDDED_IMAGE.fullmatch(address) else None
 
 
 def _address(kind: str, content: bytes) -> str:
@@ -152,32 +158,34 @@ def _image_file(folder: Path, name: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _without_images(text: str) -> Markup:
-    return inert(_parser().render(text))
-
-
-def _typeset(latex: str, options: Mapping[str, Any]) -> str:
-    return mathml(latex, display=options["display_mode"])
+def _without_images(text: str, macros: str) -> Markup:
+    return inert(_parser().render(text, {"macros": macros}))
 
 
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default", {"html": True})
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # `inert` decides.
-    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_typeset)
-    parser.use(amsmath_plugin, renderer=lambda latex: mathml(latex, display=True))
-
-    def html_with_mathematics(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-        return _DOLLARS.sub(lambda found: mathml(found[2], display=found[1] == "$$"), tokens[index].content)
-
-    parser.add_render_rule("html_block", html_with_mathematics)
-    return parser
+    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
+    return _with_mathematics(parser)
 
 
 @cache
 def _sentence_parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"breaks": True}).enable(["backticks", "newline"])
-    return parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True, renderer=_typeset)
+    return _with_mathematics(parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True))
+
+
+def _with_mathematics(parser: MarkdownIt) -> MarkdownIt:
+    def render(renderer: object, tokens: Sequence[Token], index: int, options: object, env: Mapping[str, str]) -> str:
+        token, macros = tokens[index], env.get("macros", "")
+        if token.type == "html_block":
+            return DOLLARS.sub(lambda found: typeset(found[2], found[1] == "$$", macros), token.content)
+        return typeset(token.content, token.type != "math_inline", macros)
+
+    for kind in ("math_inline", "math_inline_double", "math_block", "amsmath", "html_block"):
+        parser.add_render_rule(kind, render)
+    return parser
 
 
 @cache

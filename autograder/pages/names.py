@@ -4,13 +4,10 @@ import hashlib
 import re
 import threading
 from collections.abc import Iterable
-from itertools import islice
-from pathlib import Path
 
 from autograder.course import Frame
+from autograder.repair import File
 from autograder.results.errors import UserError
-
-_MAX_FILES = 200
 
 
 class Numbering:
@@ -36,12 +33,12 @@ class Numbering:
         return self._students[number - 1]
 
 
-def without_file_names(text: str, frame: Frame, submitted: Path) -> str:
+def without_file_names(text: str, frame: Frame, files: Iterable[File]) -> str:
     """Students often put their own name in a file's. Names that the assignment gave stay."""
-    given = {*frame.support, *(f"{notebook.name}.ipynb" for notebook in frame.notebooks)}
-    files = (path.relative_to(submitted).as_posix() for path in islice(submitted.rglob("*.*"), _MAX_FILES))
-    for name in sorted(set(files) - given, key=len, reverse=True):
-        if name in text:
-            inside_zip = r"(?:/\S*\w)?"
-            text = re.sub(rf"(?<![\w/]){re.escape(name)}{inside_zip}", "[a file]", text)
+    given = {*frame.support, *(f"{notebook.name}.ipynb" for notebook in frame.notebooks), "timestamp.txt"}
+    inside_zip = r"(?:/\S*\w)?"
+    for name in sorted((file.name for file in files), key=lambda name: -len(str(name))):
+        if str(name) in text and str(name) not in given:
+            kind = name.suffix.replace("\\", "")
+            text = re.sub(rf"(?<![\w/]){re.escape(str(name))}{inside_zip}", f"[a {kind or 'plain'} file]", text)
     return text

@@ -1,12 +1,14 @@
 """An assignment as its readers see it: questions with titles, each with the cells that ask and answer it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.course import Frame, FrameCell, FrameNotebook, Kind
 
 _HEADING = re.compile(r"^#{1,6}[ \t]+(\S.{0,200})$", re.MULTILINE)
+_POINTS = re.compile(r"\s*[(\[][\d.,]+ ?(?:points?|pts?|marks?)\b[^()]*[)\]]$", re.IGNORECASE)
 _FENCED_CODE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 
 
@@ -16,7 +18,7 @@ class Part:
 
     notebook: str
     cell: FrameCell
-    title: str  # The nearest heading above it, or else its notebook's name.
+    title: str  # The nearest heading above it, with its grade id unless that heading is its alone.
     context: tuple[FrameCell, ...]  # What leads up to it, itself included.
 
     @property
@@ -33,7 +35,12 @@ class Part:
 
 
 def outline(frame: Frame) -> list[Part]:
-    return [part for notebook in frame.notebooks for part in _parts(notebook)]
+    parts = [part for notebook in frame.notebooks for part in _parts(notebook)]
+    titles = Counter(part.title for part in parts)
+    return [
+        part if titles[part.title] == 1 else replace(part, title=f"{part.title} · {part.cell.grade_id}")
+        for part in parts
+    ]
 
 
 def language(notebook: FrameNotebook) -> str:
@@ -61,4 +68,4 @@ def _heading(cell: FrameCell) -> str:
     if cell.cell_type != "markdown" or cell.is_answer:
         return ""
     headings = _HEADING.findall(_FENCED_CODE.sub("", cell.released))
-    return str(headings[-1]).replace("**", "").strip(" #") if headings else ""
+    return _POINTS.sub("", headings[-1].replace("**", "").strip(" #")) if headings else ""

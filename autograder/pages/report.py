@@ -11,6 +11,7 @@ from autograder.gradebook import Gradebook, Sheet
 from autograder.pages.names import without_file_names
 from autograder.pages.outline import Part, outline
 from autograder.pages.templating import render, tone
+from autograder.repair.files import list_files
 from autograder.results.marks import CellResult, Standing, Status
 from autograder.results.proofs import Step, Verdict
 
@@ -98,8 +99,8 @@ def report_html(course: Course, name: str) -> str:
             found = {(cell.notebook, cell.grade_id): cell for cell in sheet.result.cells}
             for tally in tallies:
                 tally.add(sheet, found.get(tally.part.key))
-            submitted = course.submitted(name, sheet.result.student)
-            for kind in dict.fromkeys(without_file_names(text, frame, submitted) for text in sheet.result.repairs):
+            files = list_files(course.submitted(name, sheet.result.student)).files if sheet.result.repairs else []
+            for kind in dict.fromkeys(without_file_names(text, frame, files) for text in sheet.result.repairs):
                 repairs[kind].append(sheet.result.student)
     scores = [standing.score for standing in standings if standing.score is not None]
     return render(

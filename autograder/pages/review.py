@@ -1,13 +1,14 @@
 """What the review shows, a page at a time, and what a grader's decisions do."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import msgspec
 
-from autograder.course import Course
+from autograder.course import Course, Kind
 from autograder.course.digests import digest
 from autograder.gradebook import Action, AnswerGroup, Assignment, Desk, Sheet, StepGroup
 from autograder.grading import Rejudge
@@ -17,11 +18,13 @@ from autograder.pages.names import Numbering, without_file_names
 from autograder.pages.outline import Part, outline
 from autograder.pages.templating import counted, points, render
 from autograder.pages.work import ShownCell, graded_cells, instructor_cell
+from autograder.repair.files import File, list_files
 from autograder.results.errors import UserError
 
 PAGE_SIZE = 10
 HELD = "held"  # The queue of whole submissions. That of a question is its anchor.
 
+_MAX_DOWNLOAD_BYTES = 256 << 20
 _Index = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -33,7 +36,7 @@ class View(msgspec.Struct, frozen=True, omit_defaults=True):
     offset: _Index = 0
     number: _Index = 0  # Of the student whose whole submission is shown,
     find: str = ""  # or their id.
-    attachment: _Index = 0
+    file: _Index = 0  # Its place among the attachments, or among all that was handed in.
     everything: bool = False  # Also what is marked already.
     names: bool = False
 
@@ -73,20 +76,30 @@ class Review:
             number=self._numbering.number,
             discreet=(lambda text, student: text) if view.names else self._discreet,
             comments=self._desk.comments,
-            instructor_cell=instructor_cell,
+            instructor_cell=partial(
+                instructor_cell, self._course.markers, self._course.release(self._frame.assignment)
+            ),
             digest=digest,
             by_hand=BY_HAND,
             **values,
         )
 
-    def attachment(self, view: View) -> Path:
+    def attachment(self, view: View) -> bytes:
         result = self._asked_for(view).result
         folder = self._folder(result.student).resolve()
-        for name in result.attachments[view.attachment : view.attachment + 1]:
+        for name in result.attachments[view.file : view.file + 1]:
             path = (folder / name).resolve()
             if path.is_relative_to(folder) and path.is_file():
-                return path
+                return path.read_bytes()
         raise UserError(f"That PDF is not in autograded/. Run `autograder grade {self._frame.assignment}` again.")
+
+    def download(self, view: View) -> tuple[str, bytes]:
+        """The name and content of a file as it was handed in."""
+        for file in self._handed_in(self._asked_for(view).result.student)[view.file : view.file + 1]:
+            if file.size > _MAX_DOWNLOAD_BYTES:
+                raise UserError("That file is too large to send. It is in submitted/.")
+            return file.name.name if view.names else f"file-{view.file + 1}{file.name.suffix}", file.read()
+        raise UserError("That file is no longer in submitted/.")
 
     def decide(self, decision: Decision) -> dict[str, object]:
         """Records it, and gives what the page needs to go on."""
@@ -129,7 +142,6 @@ class Review:
         shown = answers[: max(0, PAGE_SIZE - len(steps))]
         return "review_question.html", {
             "part": part,
-            "release": self._course.release(self._frame.assignment),
             "steps": steps[:PAGE_SIZE],
             "answers": [(group, self._answer_cells(part, group)) for group in shown],
             "has_more": len(steps) + len(answers) > PAGE_SIZE,
@@ -144,8 +156,11 @@ class Review:
         return steps, desk.answers(*part.key, only_waiting, offset, PAGE_SIZE + 1 - len(steps))
 
     def _answer_cells(self, part: Part, group: AnswerGroup) -> list[ShownCell]:
-        """The first student's answer, with the cells that they added around it."""
+        """The first student's answer, with the cells that they added around it. A task may be about any of them."""
         cells = graded_cells(self._frame, self._folder(group.students[0]), reveal=True)
+        if part.cell.kind is Kind.TASK:
+            written = (cell for cell in cells if cell.role in ("answer", "extra") and not cell.is_blank)
+            return [cell for cell in written if cell.notebook.name == part.notebook]
         wanted = {(part.notebook, cell.grade_id) for cell in (*part.answers, part.cell)}
         places = [place for place, cell in enumerate(cells) if cell.key in wanted]
         if not places:
@@ -160,10 +175,13 @@ class Review:
         ]
 
     def _submission(self, sheet: Sheet) -> dict[str, Any]:
+        if sheet.cells.keys() != {part.key for part in self._parts.values()}:
+            raise UserError(f"{self._frame.assignment} was released again. Stop the review, and start it again.")
         return {
             "sheet": sheet,
             "found": {(cell.notebook, cell.grade_id): cell for cell in sheet.result.cells},
             "cells": graded_cells(self._frame, self._folder(sheet.result.student), reveal=True),
+            "files": self._handed_in(sheet.result.student),
             "history": self._assignment.history(sheet.result.student),
         }
 
@@ -175,8 +193,11 @@ class Review:
             raise UserError(f"No graded work is from {view.find or 'that student'}. Give a student's id, or #number.")
         return sheet
 
+    def _handed_in(self, student: str) -> list[File]:
+        return list_files(self._course.submitted(self._frame.assignment, student)).files
+
     def _discreet(self, text: str, student: str) -> str:
-        return without_file_names(text, self._frame, self._course.submitted(self._frame.assignment, student))
+        return without_file_names(text, self._frame, self._handed_in(student))
 
     def _folder(self, student: str) -> Path:
         return self._course.autograded(self._frame.assignment, student)

@@ -1,12 +1,11 @@
 """The review's web server. It listens on loopback, and answers only its own pages, which carry its token."""
 
 import secrets
-import shutil
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 import msgspec
 
@@ -50,13 +49,17 @@ class _Handler(BaseHTTPRequestHandler):
                     nonce = secrets.token_urlsafe(16)
                     page = self.server.review.page(view, nonce)
                     policy = f"{CONTENT_POLICY}; script-src 'nonce-{nonce}'; connect-src 'self'; frame-src 'self'"
-                    self._send(HTTPStatus.OK, page, "text/html", f"{policy}; frame-ancestors 'none'")
+                    self._send_text(HTTPStatus.OK, page, "text/html", f"{policy}; frame-ancestors 'none'")
                 case "/attachment.pdf":
-                    self._send_pdf(self.server.review.attachment(view))
+                    pdf = self.server.review.attachment(view)
+                    self._send(HTTPStatus.OK, pdf, "application/pdf", "frame-ancestors 'self'")
+                case "/download":
+                    name, content = self.server.review.download(view)
+                    self._send(HTTPStatus.OK, content, "application/octet-stream", CONTENT_POLICY, save_as=name)
                 case _:
-                    self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
+                    self._send_text(HTTPStatus.NOT_FOUND, "There is no such page.")
         except (UserError, msgspec.ValidationError) as error:
-            self._send(HTTPStatus.BAD_REQUEST, str(error))
+            self._send_text(HTTPStatus.BAD_REQUEST, str(error))
 
     def do_POST(self) -> None:
         if not self._admit():
@@ -102,28 +105,25 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command == "POST":
             self._send_json(status, {"error": reason})
         else:
-            self._send(status, reason)
+            self._send_text(status, reason)
 
     def _send_json(self, status: HTTPStatus, value: object) -> None:
-        self._send(status, msgspec.json.encode(value).decode(), "application/json")
+        self._send_text(status, msgspec.json.encode(value).decode(), "application/json")
 
-    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain", policy: str = CONTENT_POLICY) -> None:
-        body = text.encode(errors="replace")
-        self._start(status, f"{kind}; charset=utf-8", len(body), policy)
-        self.wfile.write(body)
+    def _send_text(self, status: HTTPStatus, text: str, kind: str = "text/plain", policy: str = CONTENT_POLICY) -> None:
+        self._send(status, text.encode(errors="replace"), f"{kind}; charset=utf-8", policy)
 
-    def _send_pdf(self, path: Path) -> None:
-        with path.open("rb") as file:
-            self._start(HTTPStatus.OK, "application/pdf", path.stat().st_size, "frame-ancestors 'self'")
-            shutil.copyfileobj(file, self.wfile)
-
-    def _start(self, status: HTTPStatus, kind: str, size: int, policy: str) -> None:
+    def _send(self, status: HTTPStatus, body: bytes, kind: str, policy: str, save_as: str = "") -> None:
         self.send_response(status)
         self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(size))
+        self.send_header("Content-Length", str(len(body)))
         self.send_header("Content-Security-Policy", policy)
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Referrer-Policy", "same-origin")
         self.send_header("Cross-Origin-Opener-Policy", "same-origin")
         self.send_header("Cache-Control", "no-store")
-        self.end_headers()
+        if save_as:
+            self.send_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(save_as, safe='')}")
+        with suppress(ConnectionError):  # The grader has gone on to another page.
+            self.end_headers()
+            self.wfile.write(body)

@@ -1,14 +1,16 @@
 """A student's graded notebooks, cell by cell, ready for a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
-from autograder.check.cells import is_comment, read_magic
-from autograder.course import Frame, FrameCell, FrameNotebook
+from autograder.check.cells import Magic, is_comment, read_magic
+from autograder.course import Frame, FrameCell, FrameNotebook, Markers
 from autograder.grading.notebooks import read_graded
+from autograder.pages.formulas import macros_in, with_dollars
 from autograder.pages.markup import code, markdown, plain
 from autograder.pages.outline import language
 from autograder.pages.outputs import outputs_html
@@ -21,7 +23,7 @@ class ShownCell:
     notebook: FrameNotebook
     original: FrameCell | None  # The instructor's cell of the same grade id.
     json: dict[str, Any]
-    folder: Path | None  # Where the images that it names are.
+    folder: Path  # Where the images that it names are.
 
     @property
     def key(self) -> tuple[str, str]:
@@ -33,10 +35,9 @@ class ShownCell:
         return str(self.json["metadata"].get("autograder", {}).get("role", "given"))
 
     @property
-    def typed(self) -> str:
-        """The kind of the `%%` cell that it is, if it is one of ours."""
-        magic = read_magic(self.json["source"]) if self.json["cell_type"] == "code" else None
-        return magic.kind if magic else ""
+    def problem(self) -> str:
+        """The name of the problem, if it is a `%%proof` cell."""
+        return self._magic.name if self._magic and self._magic.kind == "proof" else ""
 
     @property
     def only_asks_if_ready(self) -> bool:
@@ -59,23 +60,39 @@ class ShownCell:
     def body(self) -> Markup:
         source = self.json["source"]
         if self.is_prose:
-            return markdown(self._statement or source, self.json.get("attachments"), self.folder)
-        if self.typed or self.json["cell_type"] != "code":
+            return markdown(self._statement or source, self.json.get("attachments"), self.folder, self._macros)
+        if self._magic or self.json["cell_type"] != "code":
             return plain(source)
         return code(source, language(self.notebook))
 
     @property
     def outputs(self) -> Markup:
         # A typed answer's output only tells how it was read, which its mark says too.
-        return Markup() if self.typed else outputs_html(self.json.get("outputs", ()))
+        return Markup() if self._magic else outputs_html(self.json.get("outputs", ()))
 
     @property
+    def typeset(self) -> "ShownCell":
+        """A proof that was written in LaTeX, as its author meant it to be read."""
+        lines = self._magic.body.splitlines() if self._magic and self.problem and not self.is_blank else ()
+        text = with_dollars("\n".join(line for line in lines if not line.lstrip().startswith("%")))
+        if "$" not in text and "\\begin" not in text:
+            return self
+        return replace(self, json=self.json | {"cell_type": "markdown", "source": text})
+
+    @property
+    def _macros(self) -> str:
+        return macros_in(*(cell.released for cell in self.notebook.cells if cell.cell_type == "markdown"))
+
+    @cached_property
+    def _magic(self) -> Magic | None:
+        return read_magic(self.json["source"]) if self.json["cell_type"] == "code" else None
+
+    @cached_property
     def _statement(self) -> str:
-        if self.role != "given" or self.json["cell_type"] != "code":
+        if self.role != "given" or self._magic is None:
             return ""
-        problems = (cell for cell in self.notebook.cells if cell.statement)
-        magic = read_magic(self.json["source"])
-        return next((cell.statement for cell in problems if magic and _declares(cell, magic.name)), "")
+        declared = ((read_magic(cell.source), cell.statement) for cell in self.notebook.cells if cell.statement)
+        return next((statement for magic, statement in declared if magic and magic.name == self._magic.name), "")
 
 
 def graded_cells(frame: Frame, folder: Path, reveal: bool) -> list[ShownCell]:
@@ -90,12 +107,12 @@ def graded_cells(frame: Frame, folder: Path, reveal: bool) -> list[ShownCell]:
     return cells
 
 
-def instructor_cell(notebook: FrameNotebook, cell: FrameCell, folder: Path | None = None) -> ShownCell:
+def instructor_cell(markers: Markers, folder: Path, notebook: FrameNotebook, cell: FrameCell) -> ShownCell:
     """A cell with its model answer, hidden tests or mark scheme."""
-    lines = (line for line in cell.source.splitlines() if not line.strip().endswith(("BEGIN SOLUTION", "END SOLUTION")))
+    lines = []
+    for line in cell.source.splitlines():
+        if markers.mark_scheme.begin in line:
+            lines.append("\n**Mark scheme**\n")
+        elif not any(marker in line for marker in (*markers.solution, markers.mark_scheme.end)):
+            lines.append(line)
     return ShownCell(notebook, cell, cell.to_json() | {"source": "\n".join(lines), "outputs": []}, folder)
-
-
-def _declares(cell: FrameCell, problem: str) -> bool:
-    magic = read_magic(cell.source)
-    return magic is not None and magic.name == problem

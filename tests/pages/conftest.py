@@ -34,7 +34,7 @@ WRONG = {
 }
 # Keeps the hidden input, prints it, raises it, and shows it again in a later cell beside a plot.
 SNOOPING = {
-    "double": "seen = []\ndef double(x):\n    seen.append(x)\n    print('given', x)\n    assert x == 1, x\n    return 2",
+    "double": "seen = []\ndef double(x):\n    seen.append(x)\n    print(x)\n    assert x == 1, x\n    return 2",
     "sketch": "import matplotlib.pyplot as plt\nprint('kept', seen)\nplt.plot(seen);",
 }
 ANSWERS = {

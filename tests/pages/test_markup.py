@@ -3,6 +3,7 @@ import base64
 import pytest
 from bs4 import BeautifulSoup
 
+from autograder.pages.formulas import macros_in
 from autograder.pages.markup import MAX_CHARACTERS, MAX_TAGS, code, markdown, plain, sentence
 from autograder.pages.outputs import outputs_html
 
@@ -54,6 +55,19 @@ def test_mathematics_is_typeset(text):
     page = parsed(markdown(text))
     assert page.math.find(["mi", "mn"])
     assert "$" not in page.text
+
+
+def test_aligned_lines_and_a_notebooks_macros():
+    macros = macros_in("Notation $\\newcommand{\\R}{\\mathbb{R}}$ and $x$")
+    page = parsed(markdown("$$\\begin{aligned} a &\\in \\R \\label{one} \\\\ &> 0 \\end{aligned}$$", macros=macros))
+    assert [row.text for row in page.find_all("mtr")] == ["a∈ℝ", ">0"]
+
+
+def test_only_the_instructors_macros_take_arguments():
+    norm = "$\\newcommand{\\norm}[1]{|#1|}$"
+    assert parsed(markdown(f"{norm} $\\norm{{x}}$", macros=macros_in(norm))).text.strip() == "|x|"
+    doubling = "\\newcommand{\\grow}[1]{\\grow{#1#1}}\\grow{x}"
+    assert parsed(markdown(f"${doubling}$")).code.text == doubling
 
 
 def test_tables_and_links_are_kept():

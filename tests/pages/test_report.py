@@ -14,8 +14,10 @@ def test_the_report_shows_how_the_class_did(course, cli, page, requests_of):
     expect(page.locator("#difficulty tr", has_text="A half")).to_contain_text("67%")
     expect(page.locator("#false-steps .common").first).to_contain_text("2 students")
     expect(page.locator("#wrong-answers .common", has_text="0.25")).to_contain_text("2 students")
-    expect(page.locator("#repairs .common", has_text="[a file] was graded as hw.ipynb")).to_contain_text("1 student")
-    expect(page.locator("#slow")).to_contain_text("double-test")
+    expect(page.locator("#repairs .common", has_text="[a .ipynb file] was graded as hw.ipynb")).to_contain_text(
+        "1 student"
+    )
+    expect(page.locator("#slow")).to_contain_text("Doubling")
     assert asked == [page.url]
 
 

@@ -36,6 +36,7 @@ def test_only_its_own_pages_are_answered(course, serve):
         {"target": "/?token=%C3%A9"},
         {"target": f"/?{urlsplit(address).query[:-1]}"},
         {"target": "/attachment.pdf?find=hal"},
+        {"target": "/download?find=gus"},
         {"Origin": "http://example.invalid"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -81,7 +82,7 @@ def test_a_bad_address_or_a_huge_request_is_refused(course, serve):
     address = serve(course)
     for query in ("offset=-1", "queue=other", "find=nobody", "find=../x", "number=99"):
         assert ask(f"{address}&{query}")[0] == 400, query
-    assert ask(address, target=f"/attachment.pdf?{urlsplit(address).query}&find=hal&attachment=1")[0] == 400
+    assert ask(address, target=f"/attachment.pdf?{urlsplit(address).query}&find=hal&file=1")[0] == 400
     assert ask(address, "POST", Content_Length=str(MAX_REQUEST_BYTES + 1))[0] == 413
 
 

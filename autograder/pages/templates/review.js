@@ -2,7 +2,8 @@
 // Each <form> is one thing to decide. Its data-decision holds what the server needs to know of it.
 const forms = [...document.querySelectorAll("form[data-decision]")];
 const $ = (selector, root = document) => root.querySelector(selector);
-const actions = JSON.parse(sessionStorage.getItem("actions") ?? "[]");
+const token = new URLSearchParams(location.search).get("token");
+const actions = JSON.parse(sessionStorage.getItem(token) ?? "[]"); // What this tab can undo.
 let current = null;
 let saving = Promise.resolve();
 let toastTimer;
@@ -13,8 +14,8 @@ function select(form) {
   (form.closest(".item") ?? form).scrollIntoView({ block: form.closest(".item") ? "start" : "center" });
 }
 
-function toast(text) {
-  Object.assign($("#toast"), { textContent: text, hidden: false });
+function toast(text, tone = "neutral") {
+  Object.assign($("#toast"), { textContent: text, className: `notice ${tone}`, hidden: false });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => ($("#toast").hidden = true), 5000);
 }
@@ -29,7 +30,7 @@ async function send(decision) {
 }
 
 function remember() {
-  sessionStorage.setItem("actions", JSON.stringify(actions));
+  sessionStorage.setItem(token, JSON.stringify(actions));
 }
 
 function tell(form, text, tone) {
@@ -45,7 +46,8 @@ function typedPoints(form) {
   return null;
 }
 
-// The grader moves on at once. Decisions reach the server in order, and a refused one takes the focus back.
+// The grader moves on at once, and decisions reach the server in order. A refused one never takes the focus
+// back: the next keystroke, meant for another answer, would overrule a colleague.
 function decide(form, choice) {
   const values = { ...choice };
   if (form.comment) values.comment = form.comment.value.trim();
@@ -53,6 +55,7 @@ function decide(form, choice) {
     values.points = typedPoints(form);
     if (values.points === null) return;
   }
+  form.dataset.edited = "";
   tell(form, "Saving…", "neutral");
   select(forms[forms.indexOf(form) + 1] ?? form);
   saving = saving.then(async () => {
@@ -62,8 +65,7 @@ function decide(form, choice) {
     if (reply.conflict) delete form.dataset.waiting;
     if (reply.error) {
       tell(form, reply.seen ? `${reply.error} Save again to overrule it.` : reply.error, "wrong");
-      select(form);
-      return;
+      return toast(reply.error, "wrong");
     }
     actions.push({ action: reply.action, address: location.href.split("#")[0], form: form.id });
     remember();
@@ -88,7 +90,7 @@ function undo() {
     const reply = await send({ type: "Undo", action: last.action });
     if (!reply.error || reply.conflict) remember();
     else actions.push(last);
-    if (reply.error) return toast(reply.error);
+    if (reply.error) return toast(reply.error, "wrong");
     sessionStorage.setItem("toast", reply.message);
     history.replaceState(null, "", `${last.address}#${last.form}`);
     location.reload();
@@ -121,6 +123,14 @@ async function follow(link) {
   location.assign(address);
 }
 
+async function find(box) {
+  const address = new URL(box.dataset.address, location.href);
+  address.searchParams.set("find", box.value.trim());
+  const response = await fetch(address);
+  if (response.ok) follow({ href: address });
+  else toast(await response.text(), "wrong");
+}
+
 function giveAndSave(points) {
   if (!current?.points) return;
   current.points.value = points ?? current.points.dataset.most;
@@ -143,6 +153,8 @@ const shortcuts = {
   m: () => follow($("#everything")),
   i: () => follow($("#names")),
   o: () => follow(current?.closest(".item")?.querySelector("a.whole")),
+  q: () => $("#question")?.toggleAttribute("open"),
+  e: () => current?.closest(".item")?.querySelector(":scope > details")?.toggleAttribute("open"),
   "/": () => $("#find")?.focus(),
   "?": () => $("#keys").togglePopover(),
 };
@@ -157,9 +169,7 @@ document.addEventListener("keydown", (event) => {
     return current?.focus({ preventScroll: true });
   } else if (target.id === "find") {
     if (key !== "Enter") return;
-    const address = new URL(target.dataset.address, location.href);
-    address.searchParams.set("find", target.value.trim());
-    follow({ href: address });
+    find(target);
   } else if (key === "Enter") {
     if (event.shiftKey || !current || target.matches("a, button, summary")) return;
     if (current.points) decide(current, {});

@@ -1,0 +1,38 @@
+"""The mathematics in a Markdown cell, which was written for MathJax."""
+
+import re
+from functools import lru_cache
+from html import escape
+
+from autograder.proof import mathml
+
+DOLLARS = re.compile(r"(\$\$?)([^$]+)\1")
+
+_DEFINITION = re.compile(r"\\(?:(?:re)?newcommand|def|DeclareMathOperator)\*?\s*\{?(\\[A-Za-z]+)")
+_ARGUMENT = re.compile(r"(?<!\\)(?:\\\\)*#")
+_BETWEEN = "$"  # No formula has it inside.
+_COMMAND = re.compile(r"\\[A-Za-z]+")
+_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:align|aligned|eqnarray|gather|gathered|multline)\*?\}")
+_DELIMITER = re.compile(r"(?<!\\)\\([][()])")
+_NUMBERING = re.compile(r"\\label\{[^{}]*\}|\\nonumber|\\notag")
+
+
+@lru_cache(maxsize=32)
+def macros_in(*texts: str) -> str:
+    """The formulas that define commands. In a notebook, these hold in every other formula."""
+    formulas = (found[2].strip() for text in texts for found in DOLLARS.finditer(text))
+    return _BETWEEN.join(filter(_DEFINITION.match, formulas))
+
+
+def with_dollars(latex: str) -> str:
+    """Markdown knows no other delimiters."""
+    return _DELIMITER.sub(lambda found: "$" if found[1] in "()" else "$$", latex)
+
+
+def typeset(latex: str, display: bool, macros: str) -> str:
+    """`macros` are the instructor's. No one else's may take arguments, which can double at each expansion."""
+    if _ARGUMENT.search(latex) and latex.strip() not in macros.split(_BETWEEN):
+        return f"<code>{escape(latex)}</code>"
+    latex = _ALIGNED.sub(r"\1{align*}", _NUMBERING.sub("", latex))
+    uses_macros = macros and not set(_DEFINITION.findall(macros)).isdisjoint(_COMMAND.findall(latex))
+    return mathml(f"{macros.replace(_BETWEEN, ' ')} {latex}" if uses_macros else latex, display=display)
