@@ -139,6 +139,9 @@ class Queues:
                 groups.append(StepGroup(problem, step.key, size, students, *key, step, cell, *decided))
         return groups
 
+    def step_count(self, notebook: str, grade_id: str, waiting: bool = True) -> int:
+        return len(self._query(self._step_groups, (notebook, grade_id), waiting))
+
     def held(self, offset: int = 0, limit: int = 20) -> list[Sheet]:
         return list(
             self.assignment.sheets([student for (student,) in self._query(self._held)[offset : offset + limit]])

@@ -57,7 +57,9 @@ class Review:
         self._frame = assignment.frame
         self._desk = Desk(assignment, Rejudge(self._frame).apply)
         self._parts = {part.anchor: part for part in outline(self._frame)}
-        self._numbering = Numbering(assignment.name, (each.student for each in course.submissions(assignment.name)))
+        students = {submission.student for submission in course.submissions(assignment.name)}
+        self._numbering = Numbering(assignment.name, students)
+        self.ungraded = len(students - assignment.fingerprints().keys())
 
     def page(self, view: View, nonce: str) -> str:
         waiting = self._waiting()
@@ -152,7 +154,7 @@ class Review:
         """A question's steps come before its answers. One too many is read, to tell if there is another page."""
         desk, only_waiting = self._desk, not view.everything
         steps = desk.steps(*part.key, only_waiting, view.offset, PAGE_SIZE + 1)
-        offset = 0 if steps else view.offset - len(desk.steps(*part.key, only_waiting, 0, view.offset))
+        offset = max(0, view.offset - desk.step_count(*part.key, only_waiting))
         return steps, desk.answers(*part.key, only_waiting, offset, PAGE_SIZE + 1 - len(steps))
 
     def _answer_cells(self, part: Part, group: AnswerGroup) -> list[ShownCell]:

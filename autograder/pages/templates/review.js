@@ -79,8 +79,7 @@ function decide(form, choice) {
 }
 
 function offerOnward() {
-  const elsewhere = $("[data-count]:not(:empty)");
-  $("#onward").hidden = !elsewhere || forms.some((form) => "waiting" in form.dataset);
+  $("#onward").hidden = forms.some((form) => "waiting" in form.dataset);
 }
 
 function undo() {
@@ -133,7 +132,7 @@ async function find(box) {
 
 function giveAndSave(points) {
   if (!current?.points) return;
-  current.points.value = points ?? current.points.dataset.most;
+  current.points.value = points ?? Number(current.points.dataset.most);
   decide(current, {});
 }
 
@@ -225,7 +224,7 @@ if (asked) select(asked);
 else forms[0]?.focus({ preventScroll: true });
 current = asked ?? forms[0];
 current?.classList.add("current");
-if (!forms.length) offerOnward();
+if (!forms.length && $("[data-count]:not(:empty)")) offerOnward();
 $("nav [aria-current]")?.scrollIntoView({ block: "nearest" });
 if (sessionStorage.getItem("toast")) toast(sessionStorage.getItem("toast"));
 sessionStorage.removeItem("toast");
