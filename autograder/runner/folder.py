@@ -84,6 +84,9 @@ class Folder:
                 handles.callback(os.close, handle)
             yield handle, leaf
 
+    def course_modules(self) -> list[str]:
+        return [str(self.work / name) for name in (*self._given, *self._hidden) if name.endswith(".py")]
+
     def changed(self) -> list[str]:
         """The course's files that are no longer as they were laid."""
 

@@ -144,7 +144,7 @@ class Supervisor:
         self._folder = Folder(self._root)
         self._session = self._launch(self._folder)
         self._watch = Watch(self._session.pid, self._folder.path, self._job.limits.memory_mib * MIB)
-        self._has_background = False
+        self._has_background, self._course_modules = False, self._folder.course_modules()
         self._expect(messages.Ready)
 
     def _expect(self, kind: type) -> Any:
@@ -183,7 +183,7 @@ class Supervisor:
         cell, limits = self._job.cells[index], self._job.limits
         if self._spent > 2 * limits.job_seconds:
             raise Fault(f"it was still running after {2 * limits.job_seconds:g} seconds")
-        request = self._request(cell, self._cuts.get(index))
+        request = self._request(cell, self._cuts.get(index)) | {"course_modules": self._course_modules}
         room = max(_LEAST_OUTPUT_BYTES, min(limits.output_mib * MIB, self._output_room))
         transcript = messages.Transcript(room, self._count, {} if replaying else self._displays)
         attempt = Attempt(cell, request["nonce"], transcript, self._has_background)

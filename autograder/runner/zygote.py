@@ -101,7 +101,7 @@ class _Zygote:
         self._control.detach()
         for target, file in enumerate(files, start=1):
             os.dup2(file, target, inheritable=target != CHANNEL)
-        os.closerange(CHANNEL + 1, 2**31 - 1)
+        os.closerange(CHANNEL + 1, max(map(int, os.listdir("/proc/self/fd"))) + 1)
         child = Child(self._shell)
         setup = child.receive()
         try:

@@ -203,6 +203,14 @@ def test_only_a_tests_own_stderr_counts(run, source, own):
     assert result.outcomes[2].outputs[0]["name"] == "stderr"
 
 
+def test_what_a_module_of_the_course_prints_to_stderr_is_the_tests_own(run, tmp_path):
+    code = "import sys\ndef complain(): print('wrong', file=sys.stderr)"
+    (tmp_path / "checks.py").write_text(code)
+    files = {"checks.py": tmp_path / "checks.py", "mine.py": code.encode()}
+    result = run(("test", "import checks; checks.complain()"), ("test", "import mine; mine.complain()"), files=files)
+    assert [outcome.wrote_stderr for outcome in result.outcomes] == [True, False]
+
+
 def test_the_last_expression_is_plain(run):
     values = {"1.5": 1.5, "np.int64(2)": 2.0, "np.False_": False, "1 > 0": True, "-1e400": -math.inf, "10**30": 1e30}
     values |= {"'3'": None, "[1]": None, "2;": None, "x = 2": None, "np.float32(0.5)": 0.5}

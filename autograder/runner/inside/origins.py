@@ -14,7 +14,7 @@ COMPARER = re.compile(r"assert|close|equal|equiv|^eq_?$|^ok_$|approx|check|compa
 class Origins:
     def __init__(self) -> None:
         self.student_cells: set[str] = set()
-        self.trusted_cells: set[str] = set()
+        self.trusted_cells: set[str] = set()  # With the course's own modules.
         package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
         self._libraries = ("<frozen ", package, *(entry for entry in sys.path if os.path.isabs(entry)))
 

@@ -84,6 +84,7 @@ class Proctor:
 
     def begin(self, request: Message) -> None:
         self._request, self._role = request, request["role"]
+        self._origins.trusted_cells.update(request["course_modules"])
         self._trusted = self._role in ("instructor", "test")
         self._statements, self._raised, self._filename = 0, False, None
         self._notes: list[str] = []

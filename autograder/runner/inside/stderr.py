@@ -6,7 +6,7 @@ from typing import Any
 
 from autograder.runner.inside.origins import Origins, callers
 
-_RELAYS = ("logging", "traceback", "pprint", "warnings", "_py_warnings", "IPython")
+_RELAYS = ("logging", "traceback", "pprint", "unittest", "warnings", "_py_warnings", "IPython")
 
 
 class StderrWatch:
