@@ -175,6 +175,7 @@ class Supervisor:
             "answers": sorted(lesson.answer_names & self._words) if lesson else None,
             "imports": sorted(lesson.answer_imports & self._words) if lesson else [],
             "objects": bool(lesson and cell.id in lesson.object_tests),
+            "course_modules": self._course_modules,
             "undo_overwrites": self._undo_overwrites,
         }
 
@@ -183,7 +184,7 @@ class Supervisor:
         cell, limits = self._job.cells[index], self._job.limits
         if self._spent > 2 * limits.job_seconds:
             raise Fault(f"it was still running after {2 * limits.job_seconds:g} seconds")
-        request = self._request(cell, self._cuts.get(index)) | {"course_modules": self._course_modules}
+        request = self._request(cell, self._cuts.get(index))
         room = max(_LEAST_OUTPUT_BYTES, min(limits.output_mib * MIB, self._output_room))
         transcript = messages.Transcript(room, self._count, {} if replaying else self._displays)
         attempt = Attempt(cell, request["nonce"], transcript, self._has_background)
