@@ -82,9 +82,9 @@ def promises(symbols: Iterable[n.Symbol]) -> Iterator[Claim]:
             yield Claim(n.Compare("=", value, n.ONE))
 
 
-def theory_of(symbols: Iterable[n.Symbol], hypotheses: Iterable[Claim]) -> Scope:
+def theory_of(symbols: Iterable[n.Symbol], hypotheses: Iterable[Claim], sealed: n.Symbol | None) -> Scope:
     """A hypothesis that cannot be shown to have a value is left out, which can only make the theory weaker."""
-    theory = Theory()
+    theory = Theory(sealed=sealed)
     waiting = [claim for given in hypotheses for claim in (given, *_inverse_laws(theory, given))]
     for _ in range(2):  # One hypothesis may be what gives an earlier one its value.
         waiting = [claim for claim in waiting if not _learn(theory, claim)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import islice, permutations, product
 
 from autograder.kernel import jensen
@@ -23,7 +24,7 @@ from autograder.kernel.shapes import (
 from autograder.kernel.signs import plain_sign, sign
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import addends, children, free_vars, shape, substitute, subterms
+from autograder.terms.walk import addends, children, element_domain, free_vars, shape, substitute, subterms
 
 MOST_ARGUMENTS = 16
 _U = n.Var("`u", n.REALS)
@@ -74,6 +75,20 @@ class View:
             if Sign.NONZERO not in found:
                 statement = n.Compare(">=" if found in Sign.NONNEGATIVE else "<=", term, n.ZERO)
                 yield Suggestion(Claim(statement, both(*self.conditions)), None, self.best)
+
+    def single_terms(self) -> Iterator[Suggestion]:
+        """A finite sum of terms of one sign is beyond each of them, and they all vanish if it does."""
+        for big, held in sites(self.tree, self.conditions):
+            if isinstance(big, n.Big) and big.op == "sum" and shape(big) == n.SCALAR and element_domain(big.var):
+                with suppress(Undecided):
+                    where = both(*held, big.where)
+                    signs = (sign_as_written(scope, big.body, sign) for _, scope in scopes(self.root, where))
+                    found = reduce(Sign.__or__, signs, Sign(0))
+                    if Sign.NONZERO not in found:
+                        op: n.Relation = ">=" if found in Sign.NONNEGATIVE else "<="
+                        vanishes = Claim(n.Compare("=", big.body, n.ZERO), where)
+                        yield Suggestion(Claim(n.Compare(op, big, big.body), where), None, Clarity.HINTED)
+                        yield Suggestion(Claim(n.Compare(op, big, n.ZERO), both(*held)), None, Clarity.HIDDEN, vanishes)
 
     def arguments(self) -> list[tuple[n.Term, Conditions]]:
         """What a lemma's variable might stand for."""
@@ -155,10 +170,13 @@ class View:
         )
 
     def gibbs_pairs(self) -> Iterator[Suggestion]:
-        """For any two distributions that are named, as in `H(p) <= H(p, q)`."""
-        named = dict.fromkeys(part.symbol for part in subterms(self.claim.statement) if isinstance(part, n.App))
-        likely = [symbol for symbol in named if symbol.params and (symbol.mass or symbol.by_student)]
-        for first, second in islice(permutations(likely, 2), MOST_ARGUMENTS):
+        """For any two distributions that meet in one sum, as in `H(p) <= H(p, q)`."""
+        pairs: dict[tuple[n.Symbol, ...], None] = {}
+        for big in (part for part in subterms(self.claim.statement) if isinstance(part, n.Big)):
+            named = dict.fromkeys(part.symbol for part in subterms(big) if isinstance(part, n.App))
+            likely = [symbol for symbol in named if symbol.params and (symbol.mass or symbol.by_student)]
+            pairs.update(dict.fromkeys(permutations(likely, 2)))
+        for first, second in islice(pairs, MOST_ARGUMENTS):
             if [var.domain for var in first.params] == [var.domain for var in second.params]:
                 variables = tuple(n.Var(f"`g{place}", var.domain) for place, var in enumerate(first.params))
                 weight, other = n.App(first, variables), n.App(second, variables)

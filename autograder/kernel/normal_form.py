@@ -143,7 +143,7 @@ def _rewritten(scope: Scope, part: Atom) -> Poly:
 def _applied(scope: Scope, term: n.App, row: n.Term | None, column: n.Term | None) -> Poly:
     symbol = term.symbol
     args = [normal(scope, arg) for arg in term.args if shape(arg) == n.SCALAR]
-    if symbol.definition is not None:
+    if symbol.definition is not None and symbol != scope.theory.sealed:
         if not symbol.by_student:
             scope.theory.note(f"definition {symbol.name}", "")
         return normal(scope, unfolded(term), row, column)

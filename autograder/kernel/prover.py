@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 from autograder.kernel.claims import (
     conjuncts,
@@ -25,9 +25,10 @@ from autograder.kernel.polynomials import Poly
 from autograder.kernel.scope import Event, Sign
 from autograder.kernel.search import WANTED, Goal, combine
 from autograder.kernel.shapes import linear_parts, multiplied, spelled_out
+from autograder.kernel.signs import has_sign
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
-from autograder.terms.walk import element_domain, free_vars, shape, substitute
+from autograder.terms.walk import element_domain, free_vars, shape, substitute, subterms
 
 MOST_MOVES = 3
 ROUTE_EFFORT = 60_000
@@ -43,14 +44,17 @@ class Context:
 
 
 class Prover:
-    def __init__(self, symbols: Sequence[n.Symbol], hypotheses: Sequence[Claim]) -> None:
+    def __init__(
+        self, symbols: Sequence[n.Symbol], hypotheses: Sequence[Claim], sealed: n.Symbol | None = None
+    ) -> None:
+        """The definition of `sealed` is not used."""
         self.symbols, self.hypotheses = tuple(symbols), tuple(hypotheses)
-        self.root = theory_of(symbols, hypotheses)
+        self.root = theory_of(symbols, hypotheses, sealed)
         self.distributions = [symbol for symbol in symbols if symbol.mass and len(symbol.mass) == len(symbol.params)]
         self._tools: dict[tuple[Claim, Evidence], list[Tool]] = {}
 
-    def assuming(self, claim: Claim) -> Prover:
-        return Prover(self.symbols, (*self.hypotheses, claim))
+    def assuming(self, *claims: Claim) -> Prover:
+        return Prover(self.symbols, (*self.hypotheses, *claims))
 
     def work(self, term: n.Term, where: n.Term | None = None) -> tuple[tuple[Poly, ...], set[Event]]:
         """Its normal form in each case of `where`, and the uses of rules that led there."""
@@ -71,6 +75,15 @@ class Prover:
             for _, scope in scopes(self.root, claim.where)
         ]
         return all(is_evident(scope, fact) for scope, fact in facts)
+
+    def is_evident_without(self, sealed: n.Symbol, claim: Claim, hypotheses: Sequence[Claim]) -> bool:
+        """Whether a definition is needed for no more than to show that the denominators are positive."""
+        written = spelled_out(claim.statement, sealed.__ne__, standard=True)
+        bottoms = dict.fromkeys(part.bottom for part in subterms(written) if isinstance(part, n.Div))
+        positive = [Claim(n.Compare(">", bottom, n.ZERO)) for bottom in bottoms if self.is_positive(bottom)]
+        with suppress(Undecided):
+            return Prover(self.symbols, (*hypotheses, *positive), sealed).is_evident(claim)
+        return False
 
     def is_positive(self, term: n.Term) -> bool:
         with suppress(Undecided):
@@ -117,6 +130,10 @@ class Prover:
 
     def premise_tools(self, premises: Iterable[Claim]) -> list[Tool]:
         return [tool for claim in premises for tool in self.tools(claim, Evidence(frozenset((claim,))))]
+
+
+def _logged(statement: n.Compare) -> n.Compare:
+    return n.Compare(statement.op, n.Log(statement.left), n.Log(statement.right))
 
 
 class _Attempt:
@@ -166,14 +183,23 @@ class _Attempt:
         for premise in (*self.context.cited, *self.context.premises):
             evidence, statement = Evidence(frozenset((premise,))), premise.statement
             if isinstance(statement, n.Compare) and self.prover.tools(premise, evidence):
-                logged = n.Compare(statement.op, n.Log(statement.left), n.Log(statement.right))
-                yield from self.prover.tools(Claim(logged, premise.where), evidence)
+                yield from self.prover.tools(Claim(_logged(statement), premise.where), evidence)
                 if reals := [var for var in free_vars(statement) if var.domain == n.REALS and var not in integrated]:
                     for instance in self.view.instances(premise, reals):
                         yield from self.prover.tools(instance, evidence)
 
     def _suggested(self, view: View) -> list[Tool]:
         suggestions = [*view.signs(), *view.jensens(self.prover.distributions), *view.gibbs_pairs(), *view.log_bounds()]
+        if view.pointwise:
+            suggestions += view.single_terms()
+        statement = self.claim.statement
+        if isinstance(statement, n.Compare) and any(
+            isinstance(part, n.Big) and part.op == "prod" for part in subterms(statement)
+        ):
+            # The means inequality is Jensen's for the logarithms of its sides.
+            logged = View(self.root, Claim(_logged(statement), self.claim.where), self.context.opens)
+            found = logged.jensens(self.prover.distributions)
+            suggestions += (replace(one, clarity=max(one.clarity, Clarity.HINTED)) for one in found)
         if CAUCHY_SCHWARZ in self.context.allowed:
             suggestions += view.cauchy_schwarz()
         return self._lemma_tools(suggestions)
@@ -252,11 +278,26 @@ class _Attempt:
                 )
         if not (self.root.theory.rules or self.root.theory.facts or self.premises):
             return
+        views = (self.view, *reversed(self.earlier_views))
+        bounds = self._lemma_tools(found for view in views for found in view.log_bound_equalities())
+        cases = list({tool.fact: tool for tool in bounds}.values())
+        yield from map(self._with_case, self._allowed(cases))
         if isinstance(statement, n.Compare) and is_comparison(statement) and shape(statement.left) == n.SCALAR:
             yield self._squeezed(statement)
-        tight = list(self._equality_cases())
-        for tools in (self._allowed(tight), tight):
-            yield self._search([*known, *tools], elementary=True) if tools else None
+        for case in self._tight_cases(views):
+            if self._allowed([case]):
+                yield self._with_case(case)
+            else:
+                cases.append(case)
+        yield from (self._with_case(case) for case in cases if not self._allowed([case]))
+
+    def _with_case(self, case: Tool) -> Evidence | None:
+        facts = [tool.fact for tool in (*self.premises, case)]
+        for _, scope in scopes(self.root, self.claim.where):
+            wanted = fact_in(scope, self.claim.statement)
+            if not has_sign(scope, wanted.poly, WANTED[wanted.relation], facts, merges=0):
+                return None
+        return reduce(Evidence.__or__, (tool.evidence for tool in self.premises), case.evidence)
 
     def _squeezed(self, statement: n.Compare) -> Evidence | None:
         """One side is at least the other, and at most it too: either outright, or once summed over the index."""
@@ -284,10 +325,10 @@ class _Attempt:
         domains = [var.domain for var in indices]
         return [symbol for symbol in self.prover.distributions if [var.domain for var in symbol.params] == domains]
 
-    def _equality_cases(self) -> Iterator[Tool]:
-        for view in (self.view, *self.earlier_views):
-            yield from self._lemma_tools(view.log_bound_equalities())
-            for found in view.jensens(self.prover.distributions):
+    def _tight_cases(self, views: Iterable[View]) -> Iterator[Tool]:
+        """What follows from each inequality that the premises force to be an equation."""
+        for view in views:
+            for found in (*view.single_terms(), *view.jensens(self.prover.distributions)):
                 sides = found.claim.statement
                 if found.when_equal and isinstance(sides, n.Compare):
                     opposite = Claim(n.Compare(sides.op, sides.right, sides.left), found.claim.where)

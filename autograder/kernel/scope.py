@@ -11,7 +11,7 @@ from typing import Literal
 
 from autograder.kernel.effort import spend
 from autograder.kernel.polynomials import NAME_CLOSE, NAME_OPEN, ONE, Atom, Poly, rename
-from autograder.terms.nodes import Domain, Term
+from autograder.terms.nodes import Domain, Symbol, Term
 
 MOST_INSTANCES = 27
 _VARIABLE_NAME = re.compile(f"{NAME_OPEN}[^{NAME_CLOSE}]*")
@@ -51,6 +51,7 @@ class Fact:
 class Theory:
     """The hypotheses, in normal form."""
 
+    sealed: Symbol | None = None  # Taken for an unknown, though it has a definition.
     facts: list[Fact] = field(default_factory=list)
     rules: list[tuple[Atom, Poly]] = field(default_factory=list)  # For all values of the atom's free variables.
     distributions: list[tuple[tuple[Atom, ...], Poly]] = field(default_factory=list)  # Of total mass 1.

@@ -178,8 +178,12 @@ def _multipliers(scope: Scope, target: Poly, fact: Fact) -> Iterator[Poly]:
     terms = sorted(scope.settle(fact.poly), key=lambda term: (-_heft(term[0]), -len(term[0])))
     for monomial, own in terms[: ANCHORS if len(terms) > 4 else None]:
         spend()
-        anchor = max((part for part, _ in monomial if part.kind != "ind"), key=len, default=None)
-        if anchor is not None and anchor in present:
+        anchor = max(
+            (pair for pair in monomial if pair[0].kind != "ind"),
+            key=lambda pair: (pair[1] > 0, len(pair[0])),
+            default=None,
+        )
+        if anchor is not None and anchor[0] in present:
             quotient = (*wanted, *((part, -power) for part, power in monomial if part.kind != "ind"))
             yield product(quotient).scaled(Fraction(value) / own)
 

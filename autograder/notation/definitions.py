@@ -9,7 +9,7 @@ from autograder.notation.expressions import Reader
 from autograder.notation.names import Template, Written, spelled, template_of
 from autograder.notation.setting import Scope, Setting, Slot
 from autograder.notation.tokens import BRACES, CURLY, ROUND, Token, Tokens, has
-from autograder.terms.nodes import SCALAR, Big, Finite, Symbol, Term, Var
+from autograder.terms.nodes import Big, Finite, Symbol, Term, Var
 from autograder.terms.walk import element_domain, free_vars, shape, subterms
 
 
@@ -29,7 +29,9 @@ def _could_be_parameter(setting: Setting, letter: str, *, is_whole_argument: boo
         return letter.lower() not in setting.letters and letter not in ("e", r"\pi")
     # The `t` of `L(y, t)`, though `t` is also a number of the problem. Not so the `X` of `Var(X)`.
     symbols = [name.symbol for name in setting.names.get(letter, ()) if name.symbol.name == letter]
-    return is_whole_argument and any(not symbol.params and symbol.shape == SCALAR for symbol in symbols)
+    return is_whole_argument and any(
+        symbol.by_student or not (symbol.params or any(symbol.shape)) for symbol in symbols
+    )
 
 
 def defined(setting: Setting, name: Written, body: Tokens, sign: Token) -> tuple[Template, Symbol]:

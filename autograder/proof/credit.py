@@ -1,7 +1,7 @@
 """What a strand of steps has earned: the distance covered towards the goal, and not the share of true lines."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from autograder.kernel import GIBBS, Evidence, Exhausted, allowance
@@ -20,6 +20,7 @@ SOUND_WORK, SOUND_STEPS = 0.23, 3  # for up to three sound steps of the goal's w
 LATE_SLIP = 0.26  # for how far it got first,
 SLIP_OF_THE_PEN = 0.08  # for only a sign or a constant being wrong,
 WRONG_ARGUMENT = -0.2  # and less if the inequality itself is false.
+RIGHT_LEMMA = 0.3  # For the bare goal with the name of the lemma that it is a case of.
 NEARLY_THERE = 0.95
 
 
@@ -34,10 +35,14 @@ class Outcome:
 TOO_LARGE = Outcome(0.0, True, "This proof is too large to follow, so a grader will read it.")
 
 
-def outcome(strand: Strand, others: list[Judged]) -> Outcome:
+def outcome(strand: Strand, others: list[Judged], text: str = "") -> Outcome:
     """`others` are steps that belong to no strand, such as unreadable ones."""
     with suppress(Exhausted), allowance(STEP_EFFORT):
-        return _outcome(strand, [*strand.judged, *others])
+        found = _outcome(strand, [*strand.judged, *others])
+        named = {lemma for lemma in strand.exercise.allowed if lemma.casefold() in text.casefold()}
+        if found.credit < RIGHT_LEMMA and named and not strand.claims(*FALSE) and named & strand.lemmas_of_goal():
+            return replace(found, credit=RIGHT_LEMMA)
+        return found
     return TOO_LARGE
 
 
@@ -85,7 +90,7 @@ def _is_useful(strand: Strand, one: Judged) -> bool:
     """Padding is not: it does none of the goal's work, and argues nothing."""
     target = strand.target
     if one.claim is None or not is_inequality(target.claim):
-        return bool(one.claim and target.done_by(one.claim) & target.covered & target.load.work)
+        return bool(one.claim and (strand.assumed or target.done_by(one.claim) & target.covered & target.load.work))
     if is_inequality(one.claim):
         return one.evidence != Evidence()
     return any(not is_definition(event) for event in target.done_by(one.claim) & target.covered)
@@ -101,7 +106,8 @@ def _progress(strand: Strand, useful: list[Judged]) -> float:
     cited = all(GIBBS in one.evidence.lemmas for one in useful if one.evidence and one.evidence.lemmas)
     if keys and (not cited or any(target.is_linked([key]) for key in keys)):
         return 1.0
-    return 0.07 if keys or not all(map(is_inequality, claims)) else 0.0
+    argued = any(one.evidence and one.evidence.lemmas - {GIBBS} for one in useful) and not strand.astray()
+    return 0.3 if argued else 0.07 if keys or not all(map(is_inequality, claims)) else 0.0
 
 
 def _attempt(strand: Strand, flaw: Judged, useful: list[Judged]) -> float:

@@ -30,14 +30,17 @@ _LOOK = {
 }
 
 
-# The converter leaves out the thin spaces that TeX sets around the name of a function.
-_FUNCTION = re.compile(
-    r"(?P<before>[\w)}]\s*)?(?P<name>\\(?:log|ln|exp|det|sin|cos)(?![a-z])(?:_\w|_\{\w+\})?)(?P<after>\s*(?:\\left|[(^_]))?"
-)
+_FUNCTION = re.compile(r"\\(?:ln|log|exp|det|sin|cos|tan)(?![A-Za-z])(?:_(?:\{[^{}]*\}|\w))?")
+_PIECE = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+_OPENERS, _CLOSERS = ("{", "(", "[", r"\left", r"\begin"), ("}", ")", "]", r"\right", r"\end")
+_BREAKS = ("=", "<", ">", r"\le", r"\ge", r"\ne", "+", "-", r"\iff", r"\implies")
 
 
-def _spaced(found: re.Match[str]) -> str:
-    return (found["before"] + r"\," if found["before"] else "") + found["name"] + (found["after"] or r"\,")
+def _spaced(name: re.Match[str]) -> str:
+    """The converter leaves out the thin spaces that TeX sets around the name of a function."""
+    before, after = name.string[: name.start()].rstrip()[-1:], name.string[name.end() :].lstrip()
+    left, right = before.isalnum() or before in (")", "}"), not after.startswith(("(", "^", "_", r"\left"))
+    return r"\," * left + name[0] + r"\," * right
 
 
 @lru_cache(1 << 12)
@@ -52,6 +55,19 @@ def mathml(latex: str, display: bool = False) -> str:
     return f"<code>{escape(latex)}</code>"
 
 
+def _wrapping(latex: str) -> str:
+    """A browser breaks no line inside <math>, so each term of a step is one of its own."""
+    terms, depth, last = [""], 0, "="
+    for piece in _PIECE.findall(latex):
+        depth += (piece in _OPENERS) - (piece in _CLOSERS)
+        if depth == 0 and piece in _BREAKS and last not in (*_BREAKS, ":"):
+            terms.append("{}")
+        terms[-1] += piece
+        last = piece.strip() or last
+    inline = '<math style="display:inline math;margin:.15em 0"'
+    return "<wbr>".join(mathml(term, display=True).replace("<math", inline, 1) for term in terms)
+
+
 def _remark(step: Step) -> str:
     return f"{step.message} {step.counterexample or ''}".strip()
 
@@ -60,7 +76,7 @@ def _row(step: Step, reading_only: bool) -> str:
     judged = step.verdict == Verdict.UNREADABLE or not reading_only
     sign, colour = _LOOK[step.verdict] if judged else ("·", _GREY)
     if step.column is None:
-        shown = mathml(rf"\displaystyle {step.latex}")
+        shown = _wrapping(step.latex)
     else:
         caret = " " * (step.column - 1) + "^" if step.column <= len(step.latex) + 1 else ""
         shown = f'<pre style="margin:0;padding:0;background:none;border:0">{escape(step.latex)}\n{caret}</pre>'

@@ -13,7 +13,7 @@ from autograder.proof.target import Pace
 from autograder.results.proofs import ProofReport, Step, Verdict
 from autograder.terms.statements import Claim, Definition, Implication, Line, Unreadable
 
-PROOF_EFFORT = 1_500_000
+PROOF_EFFORT = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def mark(
                 found = directions.outcome(_walk(exercise, lines, directions.judge, rulings, steps))
             else:
                 strand = Strand(exercise, exercise.prover(), goal, granted=granted, pace=pace, rulings=rulings)
-                found = outcome(strand, _walk(exercise, lines, strand.step, rulings, steps))
+                found = outcome(strand, _walk(exercise, lines, strand.step, rulings, steps), text)
                 largest = strand.target.largest
     except Exhausted:
         found = TOO_LARGE

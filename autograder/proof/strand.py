@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from autograder.kernel import Context, Evidence, Exhausted, Prover, Undecided, allowance, promises
+from autograder.kernel import Clarity, Context, Evidence, Exhausted, Prover, Undecided, allowance, promises
 from autograder.notation import latex
 from autograder.proof.exercise import Exercise
 from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality, turned
 from autograder.results.proofs import Counterexample, Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive, Line, Link
-from autograder.terms.walk import free_vars, subterms
+from autograder.terms.walk import free_vars, map_children, substitute, subterms
 
 STEP_EFFORT = 400_000
 SIDE_EFFORT = 60_000
@@ -92,7 +92,12 @@ class Strand:
     def judge(self, link: Link) -> Judged:
         shown = latex(link.claim)
         names = (latex(part.symbol.definition) for part in _student_names(link.claim) if part.symbol.definition)
-        key = step_key(self.exercise, shown, *map(latex, self.assumed), *names)
+        key = step_key(
+            self.exercise,
+            latex(Claim(_plain_binders(link.claim.statement), link.claim.where)),
+            *map(latex, self.assumed),
+            *names,
+        )
         judged = Judged(Step(link.line, Verdict.UNVERIFIED, shown, NOT_FOUND, key=key), link.claim, chain=link.chain)
         try:
             with allowance(STEP_EFFORT):
@@ -107,13 +112,14 @@ class Strand:
         return judged
 
     def _judge(self, judged: Judged, link: Link) -> Judged:
-        claim, obstacle = link.claim, ""
-        for claim in _readings(link):
-            try:
-                evident, obstacle = self.prover.is_evident(claim), ""
-                break
-            except Undecided as error:
-                evident, obstacle = False, str(error)
+        claim, evident, obstacle = self._read(link)
+        orders = [
+            earlier for earlier in self.sound() if is_inequality(earlier) and earlier not in self.prover.hypotheses
+        ]
+        if obstacle and orders:
+            # An earlier step may be what shows that this one has a value.
+            self.prover = self.prover.assuming(*orders)
+            claim, evident, obstacle = self._read(link)
         judged = replace(judged, claim=claim)
         # The refuter is the cheaper of the two searches, so it goes first unless the step is plain algebra.
         if refuted := self._refuted(judged, link, thorough=not evident):
@@ -135,6 +141,16 @@ class Strand:
             return _undeclared(judged, link)
         return self._unproved(judged)
 
+    def _read(self, link: Link) -> tuple[Claim, bool, str]:
+        """The first reading that is shown to have a value, and whether it is plain algebra; or what is in the way."""
+        obstacle = ""
+        for claim in _readings(link):
+            try:
+                return claim, self.prover.is_evident(claim), ""
+            except Undecided as error:
+                obstacle = str(error)
+        return link.claim, False, obstacle
+
     def _prove(self, claim: Claim, premises: Sequence[Claim]) -> Evidence | None:
         # A definition counts as shown once a step has said what it is, or how it bends, for every argument.
         general = [
@@ -145,6 +161,16 @@ class Strand:
         with suppress(Undecided):
             return self.prover.prove(claim, context)
         return None
+
+    def lemmas_of_goal(self) -> frozenset[str]:
+        """If the goal was stated bare, and is itself a case of a lemma once its definitions are opened: that lemma."""
+        goal = self.target.claim
+        with suppress(Undecided, Exhausted), allowance(SIDE_EFFORT):
+            if is_inequality(goal) and any(map(self.target.is_goal, self.claims(Verdict.LEAP))):
+                found = self.prover.prove(goal, Context((), self.exercise.allowed, lambda _: True))
+                if found and found.clarity == Clarity.SHOWN:
+                    return found.lemmas & self.exercise.allowed
+        return frozenset()
 
     def _weighed(self, judged: Judged, claim: Claim, evidence: Evidence) -> Judged:
         if leap := self.target.leap(claim, evidence, self.sound()):
@@ -203,6 +229,16 @@ class Strand:
                         Verdict.LEAP, HIDES_ARGUMENT if is_inequality(judged.claim) else SKIPS_WORK
                     )
         return judged
+
+
+def _plain_binders(term: n.Term, depth: int = 0) -> n.Term:
+    """The choice of a bound letter does not make another step."""
+    if isinstance(term, n.Named):
+        return _plain_binders(term.meaning, depth)
+    if isinstance(term, n.Big):
+        plain = {term.var: n.Var(f"#{depth}", term.var.domain)}
+        term, depth = map_children(term, lambda child: substitute(child, plain)), depth + 1
+    return map_children(term, lambda child: _plain_binders(child, depth))
 
 
 def _readings(link: Link) -> list[Claim]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from autograder.kernel import GIBBS, Clarity, Evidence, Outline, Prover, Undecided
-from autograder.proof.work import Events, Size, Workload, done_by, is_definition, without_padding
+from autograder.proof.work import Events, Size, Workload, done_by, family_of, is_definition, without_padding
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive
 from autograder.terms.walk import addends, children, free_vars, is_continuous, unfolded
@@ -15,8 +15,8 @@ from autograder.terms.walk import addends, children, free_vars, is_continuous, u
 SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
 LARGE_SHARE = 0.8
 NEARLY_ALL = 0.9
-# In a long problem a step is also too much if it is long outright, for the problem, and beside the model's longest.
-LONG_STEP, LONG_SHARE, STRIDE = 3.2, 0.6, 1.35
+# In a long problem a step is also too much if it is long both outright and for that problem.
+LONG_STEP, LONG_SHARE = 3.2, 0.7
 MOST_DEFINITIONS = 0.5
 _BOOKKEEPING = ("linear", "entries")
 _LINKING_WORK = ("log", "hypothesis", "integral", "derivative", "matrix")
@@ -61,7 +61,9 @@ class Target:
         self.claim = goal if isinstance(goal, Claim) else Claim(n.Compare("=", goal.term, n.ZERO))
         self.outline = self._outline()
         self.granted: Events = frozenset().union(*map(self.done_by, granted))
-        self.load = Workload(self.done_by(self.claim) - self.granted, sides(self.claim))
+        # A hypothesis that a cited result used may well be needed again.
+        spared = {event for event in self.granted if event[0] != "hypothesis"}
+        self.load = Workload(self.done_by(self.claim) - spared, sides(self.claim))
         self.covered: Events = frozenset()
         self.largest = Pace()
 
@@ -82,21 +84,43 @@ class Target:
             return ""
         if is_inequality(self.claim):
             return HIDES_ARGUMENT if is_inequality(claim) and self._hides(claim, evidence, earlier) else ""
-        size = self.load.size(self.done_by(claim), self.covered)
-        self.largest = self.largest.widened(size)
-        if self.pace is None:
+        events = self.done_by(claim)
+        opened = {} if is_inequality(claim) else self._opened(claim)
+        # Which definitions a step needs is costly to learn, so ask only where the answer could matter.
+        if self.pace and not any(self._is_too_much(claim, guess) for guess in (events, events.union(*opened.values()))):
             return ""
+        # A name on both sides may hide the whole proof, and one on a single side may simply cancel.
+        idle = [own for symbol, own in opened.items() if self.prover.is_evident_without(symbol, claim, self.given)]
+        events = events.union(*opened.values()).difference(*idle)
+        self.largest = self.largest.widened(self.load.size(events, self.covered))
+        return SKIPS_WORK if self.pace and self._is_too_much(claim, events) else ""
+
+    def _opened(self, claim: Claim) -> dict[n.Symbol, Events]:
+        """The inner definitions that a step mentions, each with the work of opening it."""
+        found = {}
+        with suppress(Undecided):
+            met = {family for side in sides(claim) for family, _ in self.prover.work(side, claim.where)[1]}
+            for symbol in self.prover.symbols:
+                own = n.App(symbol, symbol.params)
+                if family_of(own) in met and any(family == family_of(own) for family, _ in self.load.work):
+                    found[symbol] = frozenset(self.prover.work(own)[1])
+        return found
+
+    def _is_too_much(self, claim: Claim, events: Events) -> bool:
+        assert self.pace is not None
+        size = self.load.size(events, self.covered)
+        most = NEARLY_ALL * self.load.total
+        if len(free_vars(claim.statement)) <= len(free_vars(self.claim.statement)):
+            most = min(most, max(LONG_STEP, LONG_SHARE * self.load.total))
         if size.is_routine:
-            return ""
-        most = min(NEARLY_ALL * self.load.total, max(LONG_STEP, LONG_SHARE * self.load.total, STRIDE * self.pace.work))
+            return False
         if size.work > max(self.pace.work, SMALL_STEP, most) + _ROUNDING:
-            return SKIPS_WORK
+            return True
         if size.share <= LARGE_SHARE:
-            return ""
+            return False
         if len(self.load.definitions) > 1 or (self.load.definitions and size.work >= SMALL_STEP):
-            return SKIPS_WORK if size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING else ""
-        no_longer = self._length(claim) <= self._length(self.claim)
-        return SKIPS_WORK if no_longer and self.is_goal(claim) else ""
+            return size.definitions > max(self.pace.definitions, MOST_DEFINITIONS) + _ROUNDING
+        return self._length(claim) <= self._length(self.claim) and self.is_goal(claim)
 
     def _length(self, claim: Claim) -> int:
         kept = without_padding(self.outline, sides(claim)) if sides(claim) else []

@@ -96,7 +96,7 @@ class Size:
 
 class Workload:
     def __init__(self, events: Events, goal: Iterable[n.Term]) -> None:
-        named = {_family(part) for term in goal for part in _surface(term)}
+        named = {family_of(part) for term in goal for part in _surface(term)}
         self.definitions = frozenset(event for event in events if event[0] in named)
         self.work = events - self.definitions
         self.total = self.weight(self.work)
@@ -131,7 +131,7 @@ def _surface(term: n.Term) -> Iterable[n.Term]:
             yield from (piece for piece in pieces if isinstance(piece, n.App | n.Named))
 
 
-def _family(term: n.Term) -> str:
+def family_of(term: n.Term) -> str:
     if isinstance(term, n.App):
         return f"definition {term.symbol.name}"
     return f"definition {term.head}" if isinstance(term, n.Named) else ""

@@ -154,18 +154,21 @@ def shape(term: Term) -> Shape:
     return SCALAR
 
 
+@lru_cache(_CACHED)
 def weights(term: Term) -> tuple[Term, ...]:
     """The factors whose being 0 makes a product 0 even if the rest has no value, as in `0 log 0`.
 
-    They are the indicators, and the distributions that allow zeros. No other factor has this power.
+    They are the indicators and the distributions that allow zeros, also behind a defined name, and no other factor.
     """
     match term:
         case Indicator():
             return (term,)
         case App(symbol) if symbol.mass and symbol.sign == "nonnegative":
             return (term,)
+        case App(symbol) if symbol.definition:
+            return weights(unfolded(term))
         case Neg(inner) | Div(inner):
             return weights(inner)
         case Mul(factors):
-            return tuple(weight for factor in factors for weight in weights(factor))
+            return tuple(dict.fromkeys(weight for factor in factors for weight in weights(factor)))
     return ()

@@ -20,6 +20,7 @@ GIVEN = "real: t, a\nassume: 0 < t < 1"
         (r"\frac{d}{dt} t^2", "2t", "closed", "leap"),
         ("(a+1)^2", "(a+1)^2", "expanded", "leap"),
         ("a^2 + a + a + 1", "(a+1)^2", "expanded", "leap"),
+        (r"\ln(2 t)", r"\ln(2 t)", "expanded", "leap"),
         ("1 + 2a + a^2", "(a+1)^2", "expanded", "proved"),
         ("a (a^2 - 1)", "a^3 - a", "factored", "leap"),
         ("a (a-1)(a+1)", "a^3 - a", "factored", "proved"),

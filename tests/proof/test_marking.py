@@ -44,7 +44,9 @@ def test_jensen_the_wrong_way_round_loses_marks_with_a_counterexample(book):
         ("adaboost", [r"err'_t \cdot err'_t = \frac12 err'_t", r"err'_t = 1/2"]),
         ("softmax-bound", [r"KL(q||s) \ge 0", r"\sum_i q_i z_i + \tau H(q) \le \tau\log Z"]),
         ("elbo", [r"-\ln \int p(D|\theta)\alpha(\theta)d\theta \le -E_\beta[\ln p(D|\theta)] + KL(\beta||\alpha)"]),
-        ("averaging", [r"L(\bar h(x),t) \le \frac1m\sum_i L(h_i(x),t) \quad\text{Jensen}"]),
+        ("averaging", [r"L(\bar h(x),t) \le \frac1m\sum_i L(h_i(x),t)"]),
+        ("kl-nonneg", [r"KL(p||q) \ge 0 \quad\text{Jensen}"]),
+        ("adaboost", [r"\sum_{i \in E} w'_i = \sum_{i \notin E} w'_i", r"err'_t = 1/2"]),
         ("gibbs-equality", [r"KL(p\|q) = 0 \iff p = q"]),
         ("entropy-zero", ["Assume $H(p) = 0$.", r"p(x) \in \{0,1\}", r"Assume $p(x) \in \{0,1\}$.", "H(p) = 0"]),
     ],
@@ -96,6 +98,11 @@ def test_an_unverified_step_waits_for_a_ruling_that_holds_however_it_is_spelled(
     assert (accepted.credit, accepted.review) == (1, False)
     assert rejected.credit < 1
     assert not rejected.review
+
+
+def test_a_bound_letter_does_not_make_another_step(book):
+    first, second = (book.check("kl-nonneg", displayed(rf"\sum_{x} p({x})^3 \le 1")) for x in "xz")
+    assert first.steps[0].key == second.steps[0].key
 
 
 def test_a_ruling_does_not_pass_to_the_same_letters_with_another_meaning(book):
