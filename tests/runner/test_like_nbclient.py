@@ -18,6 +18,7 @@ CELLS = {
     "syntax error": "def broken(:",
     "unknown magic": "%nonsense",
     "line magic": "%precision 2\n3.14159",
+    "cd": "%mkdir inner\n%cd -q inner\n%cd -q ..",
     "automagic": "precision %r",
     "cell magic": "%%writefile made.txt\ncontent",
     "capture": "%%capture kept\nprint('quiet')",

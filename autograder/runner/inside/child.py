@@ -103,6 +103,7 @@ def _move_in(shell: NotebookShell, setup: Message) -> None:
     tempfile.tempdir = None
     shell.user_ns["_dh"][:] = [setup["work"]]
     shell.home_dir = os.environ["HOME"]
+    shell.db = {}  # %cd writes here, and the parent's folder for it is closed.
     # As under ipykernel, the folder comes after the standard library and before installed packages.
     sys.path.insert(next((i for i, entry in enumerate(sys.path) if entry.endswith("-packages")), len(sys.path)), "")
 

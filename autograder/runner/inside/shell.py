@@ -127,6 +127,10 @@ class NotebookShell(InteractiveShell):
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen."""
 
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        """`%matplotlib widget` or `qt` would fail here, and take the rest of its cell with it."""
+        return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
+
     def init_virtualenv(self) -> None:
         """The import path is already as it should be."""
 
