@@ -52,6 +52,26 @@ def defined_functions(source: str) -> set[str]:
     return {statement.name for statement in statements(source) or () if isinstance(statement, _DEFINITIONS)}
 
 
+def imported_names(source: str) -> set[str]:
+    aliases = (node for node in _nodes(source) if isinstance(node, ast.alias))
+    return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+
+
+def free_names(source: str) -> set[str]:
+    """The names that a cell reads, and sets nowhere as a variable or a parameter."""
+    read, written = set[str](), set[str]()
+    for node in _nodes(source):
+        if isinstance(node, ast.Name):
+            (read if isinstance(node.ctx, ast.Load) else written).add(node.id)
+        elif isinstance(node, ast.arg):
+            written.add(node.arg)
+    return read - written
+
+
+def _nodes(source: str) -> Iterator[ast.AST]:
+    return (node for statement in statements(source) or () for node in ast.walk(statement))
+
+
 def _bound(statement: ast.stmt) -> Iterator[str]:
     pending: list[ast.AST] = [statement]
     while pending:

@@ -290,6 +290,7 @@ class _Fitting:
         if index in outline.wanted:
             names = code.defined_names(answer.source)
             rivals = [p for p in copies if names & code.defined_names(self._extras[p].source)]
+            rivals += self._second_attempts(index)
         elif outline.is_by_hand(index):
             self._join(index, own, [*copies, *(p for p in below if p not in copies and self._extras[p].kind != "code")])
             return
@@ -304,6 +305,18 @@ class _Fitting:
             rivals = copies
         if any(code.squeezed(self._extras[p].source) != code.squeezed(answer.source) for p in rivals):
             self._doubt(index, "has several versions that differ")
+
+    def _second_attempts(self, index: int) -> list[int]:
+        """Later cells that define the answer's function again, or that set its variable again just after its test."""
+        outline = self._outline
+        _, test, following = outline.surroundings(index)
+        variables = outline.wanted[index] - outline.wanted.get(following, set())
+        return [
+            p
+            for p, cell in self._extras.items()
+            if (index < self._slots[p] and outline.functions[index] & self._functions(cell))
+            or (test < self._slots[p] <= following and variables & self._names(cell.kind, cell.source))
+        ]
 
     def _join(self, index: int, own: int, others: list[int]) -> None:
         parts = {own: self._answers[index]} | {position: self._extras.pop(position) for position in others}

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from autograder.course import Frame
-from autograder.repair.code import squeezed
+from autograder.repair.code import defined_names, squeezed, words
 from autograder.repair.files import CHECKPOINTS, File, list_files, unzip
 from autograder.repair.fitting import Fitted, fit
 from autograder.repair.matching import Matching
@@ -20,6 +20,7 @@ _MAX_COMPARED = 2**20
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 _DISGUISES = ("", ".json", ".txt")  # What browsers make of a notebook's ending.
 _IMPORTABLE = (".py", ".so", ".pyd")
+_WRITE_UPS = (".jpg", ".jpeg", ".png", ".heic", ".webp", ".tif", ".tiff", ".doc", ".docx", ".odt", ".rtf", ".pages")
 
 
 @dataclass
@@ -92,7 +93,33 @@ class Repairer:
                 repaired.notebooks.append(fit(outline, [], Matching(outline, [])))
                 repaired.missing.append(name)
                 repaired.repairs.append(f"{name}.ipynb was not found.")
+        if stray := ", ".join(self._stray_work(repaired)[:5]):
+            repaired.doubts.append(f"A question is unanswered, and its answer may be in {stray}.")
         return repaired
+
+    def _stray_work(self, repaired: Repaired) -> list[str]:
+        """Photos, documents and scripts that no notebook uses, and that may hold an answer which is missing."""
+        blanks = [
+            outline.wanted.get(index, set())
+            for outline, fitted in zip(self._outlines.values(), repaired.notebooks, strict=True)
+            for index in outline.answers
+            if outline.cells[index].grade_id not in fitted.answers
+        ]
+        if not (blanks and repaired.files):
+            return []
+        cells = [cell for fitted in repaired.notebooks for cell in fitted.cells]
+        used = {word for cell in cells if cell.cell_type == "code" for word in words(cell.source)}
+        text, lacking = "\n".join(cell.source for cell in cells), set[str]().union(*blanks)
+        return [
+            str(file.name)
+            for file in repaired.files
+            if file.name not in self._support
+            and file.name.name not in text
+            and (
+                file.name.suffix.lower() in _WRITE_UPS
+                or (file.name.suffix == ".py" and file.name.stem not in used and _defines(file, lacking))
+            )
+        ]
 
     @staticmethod
     def _has_work(found: dict[str, list[_Candidate]]) -> bool:
@@ -203,6 +230,13 @@ def _differs(file: File, original: Path) -> bool:
         return file.size != original.stat().st_size or (
             file.size < _MAX_COMPARED and file.read() != original.read_bytes()
         )
+    except OSError:
+        return True
+
+
+def _defines(script: File, names: set[str]) -> bool:
+    try:
+        return script.size < _MAX_COMPARED and bool(names & defined_names(script.read().decode(errors="replace")))
     except OSError:
         return True
 
