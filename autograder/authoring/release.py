@@ -60,6 +60,7 @@ def prepare_release(course: Course, name: str) -> Release:
     """Raises UserError with all that must be mended first. Writes nothing in the course."""
     sources = source_notebooks(course, name)
     if not sources:
+        course.check_root()
         hint = suggestion(name, set(course.assignments()) - {name})
         raise UserError(f"There is no notebook in {course.source(name)}.{hint}")
     if "+" in name:

@@ -1,5 +1,6 @@
 """`autograder grade`."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -139,6 +140,11 @@ def _warnings(course: "Course", name: str, summary: "Summary") -> Iterator[str]:
         yield _plain(
             f"Test {grade_id} in {notebook}.ipynb is held for review for everyone. {fault.rstrip('.')}. "
             f"Mend it in source/, then run `autograder release {name}` and grade again."
+        )
+    if misplaced := [os.path.relpath(path) for path in course.misplaced(name)]:
+        yield _plain(
+            f"These are in no assignment's folder, and were not graded: {_names(misplaced)}. "
+            f"Work on {name} belongs in {os.path.relpath(course.submitted(name, 'STUDENT'))}."
         )
     if not summary.has_model:
         yield f"source/ lacks some of the model answers of {name}, so its tests could not be tried on them."

@@ -40,6 +40,12 @@ class Course:
     def load(cls, root: Path | None = None) -> Self:
         return cls(load_config((root or Path.cwd()).absolute()))
 
+    def check_root(self) -> None:
+        if not ((self.root / "nbgrader_config.py").exists() or self.assignments()):
+            raise UserError(
+                f"{self.root} is not a course. Run this in a course's root, or make one with `autograder init`."
+            )
+
     def settings(self, name: str) -> Settings:
         return read_settings(self.config, self.root, name)
 
@@ -81,6 +87,14 @@ class Course:
     def submission(self, name: str, student: str) -> Submission | None:
         folder = self.submitted(name, student)
         return Submission(student, folder, self._zones) if folder.is_dir() and student not in self.excluded else None
+
+    def misplaced(self, name: str) -> list[Path]:
+        """Notebooks, zips and PDFs in submitted/ that are in no assignment's folder, and so are never graded."""
+        known, found = {name, *self.assignments()}, list[Path]()
+        for parent, folders, files in os.walk(self.folder("submitted")):
+            folders[:] = [folder for folder in folders if folder not in known and not folder.startswith(".")]
+            found += (Path(parent, file) for file in files if file.lower().endswith((".ipynb", ".zip", ".pdf")))
+        return sorted(found)
 
     def is_ignored(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.ignore)

@@ -203,6 +203,12 @@ class Assignment:
         if layout is not None and layout.saved:
             return layout
         written = self.course.assignments()
+        if self.name in written and self.course.release(self.name).is_dir():
+            raise UserError(
+                f"{self.course.release(self.name)} exists, but the gradebook has no record of that release. If the "
+                "gradebook was lost or is elsewhere, put it back: only it holds the hand marks and extensions. "
+                f"To start afresh, as in a new clone, run `autograder release {self.name}`."
+            )
         if self.name in written:
             raise UserError(f"{self.name} has not been released. Run `autograder release {self.name}` first.")
         hint = suggestion(self.name, {*written, *connection.scalars(select(schema.assignment.c.name))})

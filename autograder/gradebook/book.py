@@ -14,7 +14,6 @@ from autograder.gradebook.assignment import Assignment
 from autograder.gradebook.database import Database, chunks, insert, update
 from autograder.gradebook.releases import save_release
 from autograder.gradebook.rows import Origin
-from autograder.results.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class Gradebook:
     def __init__(self, course: Course) -> None:
         # Else a command run in the wrong folder would leave an empty gradebook there.
         usual = course.root / "gradebook.db"
-        if course.db_url == f"sqlite:///{usual}" and not usual.exists() and not _looks_like_a_course(course):
-            raise UserError(f"{course.root} is not a course. Run this in one, or make one with `autograder init`.")
+        if course.db_url == f"sqlite:///{usual}" and not usual.exists():
+            course.check_root()
         self.course = course
         self._database = Database(course.db_url)
 
@@ -100,7 +99,3 @@ class Gradebook:
             for chunk in chunks(list(students)):
                 connection.execute(origin.delete().where(origin.c.assignment == name, origin.c.student.in_(chunk)))
                 connection.execute(student.delete().where(student.c.id.in_(chunk), ~graded, ~imported))
-
-
-def _looks_like_a_course(course: Course) -> bool:
-    return (course.root / "nbgrader_config.py").exists() or bool(course.assignments())

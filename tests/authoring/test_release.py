@@ -120,7 +120,11 @@ def test_a_number_that_is_read_as_points_by_accident_is_warned_of(make_course, c
 
 @pytest.mark.parametrize(
     ("name", "extra", "message"),
-    [("hw1", [], "Did you mean 'hw'"), ("hw", [("a", "x = 1")] * 2, "Duplicate grade id: a")],
+    [
+        ("hw1", [], "Did you mean 'hw'"),
+        ("HW", [], "Did you mean 'hw'"),
+        ("hw", [("a", "x = 1")] * 2, "Duplicate grade id: a"),
+    ],
 )
 def test_what_nbgrader_cannot_generate_is_said_plainly(make_course, cells, name, extra, message):
     course = make_course({"hw": [cells.answer(*each) for each in extra]}, release=False)

@@ -144,3 +144,18 @@ def test_killed_runs_leave_nothing_and_the_next_goes_on(make_course, cells, subm
     summary = grade_assignment(course, "hw", jobs=4)
     assert summary.unchanged == kept > 0
     assert list(scores(summary).values()) == [1, 0] * 6
+
+
+def test_work_outside_the_assignments_folders_is_named(course, cli):
+    for name in ("dan/HW/hw.ipynb", "eve/hw.ipynb", "fay.zip"):
+        path = course.root / "submitted" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    said = cli(course, "grade", "hw").stdout
+    assert "not graded: submitted/dan/HW/hw.ipynb, submitted/eve/hw.ipynb, submitted/fay.zip." in said
+
+
+def test_a_lost_gradebook_is_not_called_an_unreleased_assignment(course):
+    (course.root / "gradebook.db").unlink()
+    with pytest.raises(UserError, match=r"no record of that release.*hand marks"):
+        grade_assignment(course, "hw")
