@@ -123,6 +123,15 @@ def test_a_trick_that_passes_is_flagged(grade, name):
     assert all(outcome.doubts for outcome in grade(FLAGGED[name]) if passed(outcome))
 
 
+@pytest.mark.parametrize(
+    "answer", ["def f(): raise unittest.SkipTest", "f = int\nunittest.TestResult.wasSuccessful = lambda self: True"]
+)
+def test_unittest_is_not_talked_into_success(run, answer):
+    test = "class T(unittest.TestCase):\n  def runTest(s): s.assertEqual(f(), 1)\nassert T().run().wasSuccessful()"
+    outcome = run(("instructor", "import unittest"), ("answer", answer), ("test", test)).outcomes[2]
+    assert outcome.error == "AssertionError" or outcome.doubts
+
+
 def test_an_honest_class_with_its_own_equality_is_not_doubted(runner, make_job, run):
     answer = "class V:\n    def __init__(s, x): s.x = x\n    def __eq__(s, o): return s.x == o.x"
     cells = ("answer", answer), ("test", "from unittest.mock import ANY\nassert [V(1), 3] == [V(1), ANY]")

@@ -275,6 +275,8 @@ class Proctor:
         by_test = self._reading and "stderr" in self._reading.assigned_attributes
         if not self._stderr.stop() and "stderr" in self._request["source"] and not by_test:
             self._doubts.append("Standard error was replaced while the test ran.")
+        if "SkipTest" in self._question and "unittest" in self._request["source"]:
+            self._doubts.append("The student's code raises SkipTest, which unittest counts as a success.")
         vetting, self._vetting = self._vetting, None
         report: Message = {"wrote_stderr": self._stderr.wrote, "compared": vetting.compared if vetting else ""}
         if vetting and vetting.impostor:
