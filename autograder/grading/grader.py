@@ -227,7 +227,7 @@ class Grader:
             texts = [
                 (placed.frame.grade_id if placed.frame else "", placed.source)
                 for placed in fitted.cells
-                if placed.cell_type == "code" and not placed.blank and (placed.frame is None or placed.frame.is_answer)
+                if placed.is_own_code and not placed.blank
             ]
             marked = self._judge.mark(MarkRequest(id_, texts, outcome.replies, rulings))
             return replace(cell, marks=tuple(noting(rulings, mark) for mark in marked.marks))

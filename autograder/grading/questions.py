@@ -8,14 +8,22 @@ from autograder.course import FrameCell, Kind
 from autograder.grading.scoring import error_text
 from autograder.repair import Fitted, Placed, code
 from autograder.results.marks import CellResult
-from autograder.runner import Outcome
+from autograder.runner import Limit, Outcome
 
 BY_HAND = "marked by hand"
 IN_PDF = "The answer may be in the attached PDF."
 
 _NO_MODULE = "The student's code imports a module that is not here"
 _OUT_OF_REACH = "The student's code needs something that grading does not give it, such as a file or the network"
-_REFUSALS = {"FileNotFoundError", "PermissionError", "OSError", "EOFError", "URLError", "ConnectionError"}
+_REFUSALS = {
+    "FileNotFoundError",
+    "PermissionError",
+    "OSError",
+    "EOFError",
+    "URLError",
+    "ConnectionError",
+    Limit.TIME.value,
+}
 # A path that leaves the work folder, a URL, or a part of multiprocessing that confinement shuts.
 _REACHES_OUT = re.compile(
     r"""["'](?:[A-Za-z]:[\\/]|/\w|~|\.\.[\\/"']|https?://|spawn|forkserver)|Manager\(|shared_memory"""

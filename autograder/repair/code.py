@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 _MAX_PARSED = 100_000  # Characters. A syntax tree is a hundred times the size of its text.
 _IPYTHON_LINE = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
@@ -12,6 +12,7 @@ _COLAB = re.compile(
     r"^([ \t]*)((?:from|import) +google\.colab\b.*|drive\.mount\(.*\)|(?:\w+ *= *)?files\.(?:up|down)load\(.*\))$",
     re.MULTILINE,
 )
+_FILE_NAME = re.compile(r"""(["'])([^"'\n]{1,200}\.\w{1,10})\1""")
 _FENCE = re.compile(r"^[ \t]*```.*\n?", re.MULTILINE)
 _HEADING = re.compile(r"\A#{1,6} ")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -120,6 +121,21 @@ def _spelled(source: str) -> Iterator[tuple[ast.stmt, str]]:
 def without_colab(source: str) -> str:
     """Colab's own lines would fail here, and take the rest of their cell with them."""
     return _COLAB.sub(r"\1pass  # \2", source) if "google.colab" in source else source
+
+
+def with_exact_paths(source: str, files: Mapping[str, str], given: str) -> str:
+    """Windows and macOS forgive a path's letter case, and Windows its backslashes.
+
+    `files` is by case-folded path. A spelling that the instructor's `given` text has is meant, and stays.
+    """
+
+    def exact(literal: re.Match[str]) -> str:
+        path = files.get(re.sub(r"\\+", "/", literal[2]).removeprefix("./").casefold())
+        if path in (None, literal[2].removeprefix("./")) or literal[2] in given:
+            return literal[0]
+        return f"{literal[1]}{path}{literal[1]}"
+
+    return _FILE_NAME.sub(exact, source)
 
 
 def as_code(text: str) -> str:

@@ -25,6 +25,10 @@ class Placed:
     blank: bool = False  # An answer cell with no answer.
     doubt: str = ""  # Why the student may have meant another answer than this one.
 
+    @property
+    def is_own_code(self) -> bool:
+        return self.cell_type == "code" and (self.frame is None or self.frame.is_answer)
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -101,8 +105,7 @@ class _Fitting:
         return Fitted(self._outline.notebook.name, tuple(placed), tuple(self._repairs), order != sorted(order))
 
     def _off_colab(self, cell: Placed) -> Placed:
-        is_own_code = cell.cell_type == "code" and (cell.frame is None or cell.frame.is_answer)
-        if not is_own_code or (source := code.without_colab(cell.source)) == cell.source:
+        if not cell.is_own_code or (source := code.without_colab(cell.source)) == cell.source:
             return cell
         self._repairs.append("Lines that work only on Colab were skipped.")
         return replace(cell, source=source)

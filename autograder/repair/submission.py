@@ -1,12 +1,13 @@
 """Finds a student's work among the files that they sent."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from autograder.course import Frame
-from autograder.repair.code import defined_names, squeezed, words
+from autograder.repair.code import defined_names, squeezed, with_exact_paths, words
 from autograder.repair.files import CHECKPOINTS, File, list_files, unzip
 from autograder.repair.fitting import Fitted, fit
 from autograder.repair.matching import Matching
@@ -86,7 +87,7 @@ class Repairer:
             return repaired
         for name, outline in self._outlines.items():
             if name in chosen:
-                repaired.notebooks.append(chosen[name].fitted)
+                repaired.notebooks.append(self._mend_paths(chosen[name].fitted, repaired))
                 prefix = f"{name}.ipynb: " if len(self._outlines) > 1 else ""
                 repaired.repairs += [prefix + repair for repair in chosen[name].fitted.repairs]
             else:
@@ -96,6 +97,19 @@ class Repairer:
         if stray := ", ".join(self._stray_work(repaired)[:5]):
             repaired.doubts.append(f"A question is unanswered, and its answer may be in {stray}.")
         return repaired
+
+    def _mend_paths(self, fitted: Fitted, repaired: Repaired) -> Fitted:
+        paths = [str(path) for path in (*self._support, *(file.name for file in repaired.files))]
+        twins = Counter(path.casefold() for path in set(paths))
+        files = {path.casefold(): path for path in paths if twins[path.casefold()] == 1}
+        given = "\n".join(cell.frame.source for cell in fitted.cells if cell.frame)
+        cells = tuple(
+            replace(cell, source=with_exact_paths(cell.source, files, given)) if cell.is_own_code else cell
+            for cell in fitted.cells
+        )
+        if cells != fitted.cells:
+            repaired.repairs.append("A file's path was spelled as only Windows or macOS finds it, and was mended.")
+        return replace(fitted, cells=cells)
 
     def _stray_work(self, repaired: Repaired) -> list[str]:
         """Photos, documents and scripts that no notebook uses, and that may hold an answer which is missing."""

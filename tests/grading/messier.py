@@ -216,6 +216,7 @@ def cases(release, root):
         "old_attempt_below": (None, one(right().scratch(WRONG[1], before="t1"))),
         "path_on_own_machine": (None, one(right().put("a2", RIGHT[2].replace("open(path)", "open('C:/me/data.csv')")))),
         "folder_on_own_machine": (None, one(right().put("a2", "import os\nos.chdir('/content/hw')\n" + RIGHT[2]))),
+        "path_for_windows": (10, one(right().put("a2", RIGHT[2].replace("open(path)", r"open('.\\Data.CSV')")))),
         "misspelt_file": (7, one(right().put("a2", RIGHT[2].replace("open(path)", "open('dta.csv')")))),
         "other_library_version": (None, one(right().put("a1", "from collections import Sequence\n" + RIGHT[1]))),
         "script_forgotten": (None, one(right().put("a1", "%run helper.py"))),
