@@ -79,9 +79,7 @@ def main(paths: list[Path]) -> None:
             reports.append(book.check(proof["problem"], proof["text"]))
             seconds.append(time.perf_counter() - start)
         print(f"{path.name}: {tally(proofs, reports)}")
-    print(
-        f"{len(seconds)} proofs, each checked once: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.2f} s"
-    )
+    print(f"{len(seconds)} proofs: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.2f} s")
 
 
 if __name__ == "__main__":

@@ -126,6 +126,8 @@ def _learn(theory: Theory, claim: Claim) -> bool:
             theory.facts.append(fact)
             continue
         theory.rules.append(rule)
+        if isinstance(claim.statement, n.Compare) and claim.statement.right == n.ONE and rule[0].is_sum:
+            theory.masses.add(rule[0])
         # The atom is about to vanish from every normal form, and its sign must not go with it.
         known = plain_sign(scope, Poly({((rule[0], 1),): 1}))
         if known in Sign.NONNEGATIVE and plain_sign(scope, rule[1]) not in known:

@@ -101,6 +101,10 @@ class View:
                     logs.append((arg, held))
                 case n.Pow(base, exponent) if base == n.E:
                     found.update(dict.fromkeys(((part, held), (exponent, held), (n.Neg(exponent), held))))
+                case n.Add((arg, n.Neg(n.ONE))):
+                    found[arg, held] = None
+                case n.Add((n.ONE, n.Neg(arg))):
+                    found[arg, held] = None
                 case _ if is_nonlinear(part) and not isinstance(part, n.Log):
                     found[next(children(part)), held] = None
         for (top, held), (bottom, other) in permutations(dict.fromkeys(logs), 2):

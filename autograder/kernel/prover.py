@@ -13,6 +13,7 @@ from autograder.kernel.claims import (
     facts_of,
     is_comparison,
     is_evident,
+    promises,
     scopes,
     sign_where,
     theory_of,
@@ -32,6 +33,7 @@ from autograder.terms.walk import element_domain, free_vars, shape, substitute, 
 
 MOST_MOVES = 3
 ROUTE_EFFORT = 60_000
+SEALED_EFFORT = 15_000
 RECENT = 12  # How many earlier claims are searched for the shape of a lemma.
 
 
@@ -81,9 +83,15 @@ class Prover:
         written = spelled_out(claim.statement, sealed.__ne__, standard=True)
         bottoms = dict.fromkeys(part.bottom for part in subterms(written) if isinstance(part, n.Div))
         positive = [Claim(n.Compare(">", bottom, n.ZERO)) for bottom in bottoms if self.is_positive(bottom)]
-        with suppress(Undecided):
-            return Prover(self.symbols, (*hypotheses, *positive), sealed).is_evident(claim)
+        known = (*hypotheses, *promises([sealed]))
+        with suppress(Undecided, Exhausted), allowance(SEALED_EFFORT):
+            return Prover((), (*self.hypotheses, *known, *positive), sealed).is_evident(claim)
         return False
+
+    def closed_parts(self, claim: Claim) -> list[n.Term]:
+        """Its sums and logarithms that hold no index, with every definition opened."""
+        parts = subterms(spelled_out(claim.statement))
+        return [part for part in parts if isinstance(part, n.Big | n.Log) and not free_vars(part)]
 
     def is_positive(self, term: n.Term) -> bool:
         with suppress(Undecided):

@@ -54,6 +54,7 @@ class Theory:
     sealed: Symbol | None = None  # Taken for an unknown, though it has a definition.
     facts: list[Fact] = field(default_factory=list)
     rules: list[tuple[Atom, Poly]] = field(default_factory=list)  # For all values of the atom's free variables.
+    masses: set[Atom] = field(default_factory=set)  # The rules that say only that a total mass is 1.
     distributions: list[tuple[tuple[Atom, ...], Poly]] = field(default_factory=list)  # Of total mass 1.
     limits: dict[Domain | None, tuple[Poly | None, Poly | None]] = field(default_factory=dict)  # Of integrals met.
     inverses: dict[Atom, Term] = field(default_factory=dict)  # Of the matrices known to have one.
@@ -66,7 +67,7 @@ class Theory:
             wanted = Poly({((target, 1),): 1})
             for values in assignments(pattern.free, wanted.all_atoms):
                 if rename(Poly({((pattern, 1),): 1}), values) == wanted:
-                    self.note("hypothesis", pattern)
+                    self.note("mass" if pattern in self.masses else "hypothesis", pattern)
                     return rename(value, values)
         return None
 

@@ -8,8 +8,8 @@ from autograder.kernel import Exhausted, Outline, Undecided, allowance
 from autograder.notation import latex
 from autograder.proof.credit import FLAWED, Outcome, outcome
 from autograder.proof.exercise import Exercise
+from autograder.proof.leaps import Pace
 from autograder.proof.strand import FALSE, SIDE_EFFORT, Judged, Strand, ruled, step_key
-from autograder.proof.target import Pace
 from autograder.results.proofs import Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Assumption, Claim, Implication, Inference, Line, Link

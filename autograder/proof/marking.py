@@ -8,8 +8,8 @@ from autograder.notation import has_prose, latex, read_proof
 from autograder.proof.credit import TOO_LARGE, Outcome, outcome
 from autograder.proof.directions import Directions
 from autograder.proof.exercise import Exercise
+from autograder.proof.leaps import Pace
 from autograder.proof.strand import Judged, Strand, ruled, step_key
-from autograder.proof.target import Pace
 from autograder.results.proofs import ProofReport, Step, Verdict
 from autograder.terms.statements import Claim, Definition, Implication, Line, Unreadable
 
@@ -42,7 +42,7 @@ def mark(
             else:
                 strand = Strand(exercise, exercise.prover(), goal, granted=granted, pace=pace, rulings=rulings)
                 found = outcome(strand, _walk(exercise, lines, strand.step, rulings, steps), text)
-                largest = strand.target.largest
+                largest = strand.leaps.largest
     except Exhausted:
         found = TOO_LARGE
     except Exception as error:  # A fault of ours must neither stop a batch nor cost a student marks.

@@ -8,8 +8,8 @@ from dataclasses import astuple
 from autograder.notation import latex, read_problem, statement
 from autograder.proof import formulas
 from autograder.proof.exercise import Exercise
+from autograder.proof.leaps import Pace
 from autograder.proof.marking import Marked, mark
-from autograder.proof.target import Pace
 from autograder.results.errors import UserError
 from autograder.results.proofs import FormulaReport, ProofReport, Verdict
 from autograder.terms.statements import Claim

@@ -8,7 +8,8 @@ from hashlib import sha256
 from autograder.kernel import Clarity, Context, Evidence, Exhausted, Prover, Undecided, allowance, promises
 from autograder.notation import latex
 from autograder.proof.exercise import Exercise
-from autograder.proof.target import HIDES_ARGUMENT, SKIPS_WORK, Pace, Target, is_inequality, turned
+from autograder.proof.leaps import HIDES_ARGUMENT, SKIPS_WORK, Leaps, Pace
+from autograder.proof.target import Target, is_inequality, turned
 from autograder.results.proofs import Counterexample, Step, Verdict
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive, Line, Link
@@ -68,7 +69,8 @@ class Strand:
         self.assumed = (assumption,) if assumption else ()
         self.prover = prover.assuming(assumption) if assumption else prover
         given = (*problem.hypotheses, *promises(problem.symbols), *self.assumed)
-        self.target = Target(self.prover, goal, pace, given, granted)
+        self.target = Target(self.prover, goal, given, granted)
+        self.leaps = Leaps(self.target, pace, problem.hypotheses)
         self.judged: list[Judged] = []
 
     def claims(self, *verdicts: Verdict) -> list[Claim]:
@@ -103,7 +105,7 @@ class Strand:
             with allowance(STEP_EFFORT):
                 judged = self._judge(judged, link)
         except Exhausted:
-            judged = self._refuted(judged, link) or self._unproved(judged)
+            judged = self._refuted(judged, link) or (judged if self.sound() else self._unproved(judged))
         judged = ruled(judged, self.rulings)
         self.judged.append(judged)
         if judged.verdict == Verdict.PROVED and judged.claim:
@@ -173,7 +175,7 @@ class Strand:
         return frozenset()
 
     def _weighed(self, judged: Judged, claim: Claim, evidence: Evidence) -> Judged:
-        if leap := self.target.leap(claim, evidence, self.sound()):
+        if leap := self.leaps.objection(claim, evidence, self.sound()):
             return judged.with_verdict(Verdict.LEAP, leap)
         if self.assumed and not self.sound() and self.target.is_goal(claim):
             return judged.with_verdict(Verdict.LEAP, SKIPS_WORK)

@@ -26,7 +26,8 @@ _BOOKKEEPING = {
     "entries": 0.2,
 }
 _IDEAS = {"definition": 0.4, "mass": 0.5}
-_CALCULUS = ("derivative", "product rule")
+_REWORDED = ("log", "product", "power", "pick", "matrix")
+_CALCULUS = ("derivative", "product rule", "integral")
 Events = frozenset[Event]
 
 
@@ -112,13 +113,19 @@ class Workload:
         )
 
     def size(self, events: Events, covered: Events = frozenset()) -> Size:
-        # A derivative that only turns into another one is still to be taken.
+        # A derivative or an integral that only turns into another one is still to be taken.
         moved = {family for family, _ in events - self.work if family in _CALCULUS}
-        events -= covered
-        work = self.weight(event for event in events & self.work if event[0] not in moved)
         opened = len(events & self.definitions) / len(self.definitions) if self.definitions else 0.0
+        events -= covered
+        # The same idea on a reworded term is the same work.
+        others = Counter(family for family, _ in events - self.work if family in _REWORDED)
+        for event in sorted(self.work - events - covered, key=lambda event: (event[0], sorted(event[1]))):
+            if others[event[0]]:
+                others[event[0]] -= 1
+                events |= {event}
+        work = self.weight(event for event in events & self.work if event[0] not in moved)
         ideas = {kind for kind in map(_kind, events & self.work) if kind not in _BOOKKEEPING and kind != "mass"}
-        routine = len(ideas) == 1 and not any(map(is_definition, events)) and bool(self.definitions)
+        routine = len(ideas) == 1 and not opened and not any(map(is_definition, events)) and bool(self.definitions)
         return Size(work, work / self.total if self.total else 0.0, opened, routine)
 
 

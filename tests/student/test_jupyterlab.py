@@ -120,7 +120,7 @@ def test_a_false_step_is_marked_mended_handed_in_and_graded(tmp_path, course, pa
         refuted = cell.locator('[data-verdict="refuted"]')
         expect(refuted).to_contain_text("the left side is", timeout=PATIENCE)
         expect(refuted).to_contain_text("line 5")
-        expect(refuted.locator("math")).to_be_visible()
+        expect(refuted.locator("math").first).to_be_visible()
         for theme in ("light", "dark"):
             page.emulate_media(color_scheme=theme)
             page.locator(f'body[data-jp-theme-name="JupyterLab {theme.title()}"]').wait_for(state="attached")
