@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import lru_cache
 from itertools import combinations
 
 from autograder.kernel.effort import spend
 from autograder.kernel.polynomials import Atom, Poly, Rational, rename
 from autograder.kernel.scope import Fact, Scope, Sign, assignments
+from autograder.kernel.z3_process import is_unsatisfiable
 from autograder.terms.nodes import Finite, Interval, Num
 
 MOST_ATOMS = 28
 MOST_DEGREE = 12
-RESOURCES = 60_000  # z3's own count of work.
 COST = 400
 _RELATION = {
     Sign.NEGATIVE: "<",
@@ -47,20 +46,7 @@ def entails(scope: Scope, poly: Poly, sign: Sign, sign_of: Callable[[Poly], Sign
         return False
     spend(COST)
     declared = "".join(f"(declare-const {name} Real)" for name in query.unknowns)
-    return _unsatisfiable(declared + "".join(f"(assert {line})" for line in (*query.asserted, goal)))
-
-
-@lru_cache(1 << 12)
-def _unsatisfiable(script: str) -> bool:
-    import z3
-
-    # A context of its own, so that the answer does not depend on earlier questions.
-    context = z3.Context()
-    script = f"(set-option :rlimit {RESOURCES}){script}(check-sat-using (then simplify qfnra-nlsat))"
-    try:
-        return bool(z3.Z3_eval_smtlib2_string(context.ref(), script).strip() == "unsat")
-    except z3.Z3Exception:
-        return False
+    return is_unsatisfiable(declared + "".join(f"(assert {line})" for line in (*query.asserted, goal)))
 
 
 def _number(value: Rational) -> str:

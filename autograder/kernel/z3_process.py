@@ -1,0 +1,60 @@
+"""Runs z3 as a program of its own.
+
+Cutting z3 short at its resource limit can corrupt its memory. In this process that would take the judge down, or
+worse. So a z3 that gave any answer but "sat" or "unsat" is never asked again.
+"""
+
+import os
+import subprocess
+import threading
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib.metadata import files
+from weakref import finalize
+
+RESOURCES = 60_000  # z3's own count of work.
+_running = threading.local()
+
+
+@cache
+def _program() -> str:
+    return next(str(file.locate()) for file in files("z3-solver") or () if file.name in ("z3", "z3.exe"))
+
+
+def _stop(process: "subprocess.Popen[str]", parent: int) -> None:
+    if os.getpid() == parent:
+        process.kill()
+        with suppress(OSError):
+            process.communicate()
+
+
+class _Z3:
+    def __init__(self) -> None:
+        self.parent = os.getpid()
+        pipe = subprocess.PIPE
+        # A session of its own, so that interrupting a notebook's cell does not reach it. It ends with its input.
+        self.process = subprocess.Popen(
+            [_program(), "-in"], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, start_new_session=True
+        )
+        finalize(self, _stop, self.process, self.parent)
+
+    def ask(self, script: str) -> str:
+        assert self.process.stdin
+        assert self.process.stdout
+        with suppress(OSError):
+            question = f"(reset)(set-option :rlimit {RESOURCES}){script}(check-sat-using (then simplify qfnra-nlsat))"
+            print(question, file=self.process.stdin, flush=True)
+            return self.process.stdout.readline().strip()
+        return ""
+
+
+@lru_cache(1 << 12)
+def is_unsatisfiable(script: str) -> bool:
+    # It is put back only after a clean answer, so an interrupt cannot leave that answer for the next question.
+    solver: _Z3 | None = _running.__dict__.pop("z3", None)
+    if solver is None or solver.parent != os.getpid() or solver.process.poll() is not None:
+        solver = _Z3()
+    answer = solver.ask(script)
+    if answer in ("sat", "unsat"):
+        _running.z3 = solver
+    return answer == "unsat"
