@@ -86,6 +86,8 @@ def doubt(question: Question, fitted: Fitted, outcomes: Mapping[int, Outcome]) -
     # Any earlier cell may have stopped short of the name that is missing.
     for index in range(question.index) if undefined else question.answers:
         earlier, cell = outcomes.get(index, Outcome()), above[index]
+        if not undefined and _stopped_after_answer(question, cell, earlier):
+            continue
         lacks_script = earlier.error == "Exception" and "%run" in cell.source
         if lacks_script or earlier.error in ("ModuleNotFoundError", "ImportError"):
             return f"{_NO_MODULE} ({error_text(earlier)})."
@@ -101,6 +103,16 @@ def doubt(question: Question, fitted: Fitted, outcomes: Mapping[int, Outcome]) -
     if late := (question.needed - _provided(above)) & _provided(below):
         return f"`{min(late)}` is defined only further down, so the student may have run the cells in another order."
     return "A name is undefined, perhaps because the student's cells were put back in order." * fitted.reordered
+
+
+def _stopped_after_answer(question: Question, cell: Placed, outcome: Outcome) -> bool:
+    """Whether the functions that were asked for were complete by then, so that only a trial of them was lost."""
+    if not (outcome.line and question.asked):
+        return False
+    lines = cell.source.split("\n")
+    ran, rest = "\n".join(lines[: outcome.line - 1]), "\n".join(lines[outcome.line - 1 :])
+    lost = code.defined_names(rest) | code.imported_names(rest)
+    return question.asked <= code.defined_functions(ran) and not lost & (question.asked | code.free_names(ran))
 
 
 def _was_refused(errors: set[str], cell: Placed) -> bool:

@@ -17,6 +17,10 @@ _PICTURE = re.compile(r";base64,[\w+/=]+")
 _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 
 
+class NoCells(UserError):
+    """A sound notebook with nothing in it."""
+
+
 @dataclass(frozen=True)
 class StudentCell:
     kind: str  # "code", "markdown" or "raw".
@@ -79,7 +83,7 @@ def _load(name: str, data: bytes) -> Any:
     if _values_in(data) > _MAX_JSON_VALUES and _values_in(_JSON_STRING.sub(b"", data)) > _MAX_JSON_VALUES:
         raise UserError(f"{name} holds more than {_MAX_JSON_VALUES:,} values. Clear its outputs and save it again.")
     try:
-        return json.loads(data, strict=False)
+        return json.loads(data.decode(json.detect_encoding(data), errors="replace").rstrip("\0"), strict=False)
     except RecursionError:
         raise UserError(f"{name} is nested too deeply to be a notebook.") from None
     except ValueError as error:
@@ -95,7 +99,7 @@ def _raw_cells(name: str, document: Any) -> list[Any]:
     sheets = _sequence(notebook.get("worksheets")) or [notebook]  # Format 3 keeps its cells in worksheets.
     cells = [cell for sheet in sheets for cell in _sequence(_mapping(sheet).get("cells"))]
     if not cells:
-        raise UserError(f"{name} has no cells.")
+        raise (NoCells if notebook.get("cells") == [] else UserError)(f"{name} has no cells.")
     return cells
 
 

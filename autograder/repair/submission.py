@@ -12,7 +12,7 @@ from autograder.repair.files import CHECKPOINTS, File, list_files, unzip
 from autograder.repair.fitting import Fitted, fit
 from autograder.repair.matching import Matching
 from autograder.repair.outline import Outline
-from autograder.repair.reading import check_size, parse_notebook
+from autograder.repair.reading import NoCells, check_size, parse_notebook
 from autograder.results.errors import UserError
 
 MAX_NOTEBOOKS = 30
@@ -148,7 +148,8 @@ class Repairer:
                 check_size(str(file.name), file.size)
                 cells = parse_notebook(str(file.name), file.read())
             except UserError as error:
-                faults.append(str(error))
+                if not isinstance(error, NoCells) or file.name.stem in self._outlines or len(files) == 1:
+                    faults.append(str(error))
                 continue
             except OSError as error:
                 faults.append(f"{file.name} cannot be read: {error.strerror}.")
@@ -187,6 +188,8 @@ class Repairer:
             repaired.repairs.append(f"{name} was graded as {expected}.")
         if best.foreign:
             repaired.doubts.append(f"{name} has little of this assignment's text in it, and may be another one.")
+        if any("\ufffd" in cell.source for cell in best.fitted.cells if cell.is_own_code):
+            repaired.doubts.append(f"{name} was saved in another encoding, and some characters in its code are lost.")
         if _is_checkpoint(best.file):
             repaired.held.append(f"The only work on {expected} is in Jupyter's backup, {name}, which may be old.")
         answers = {key: squeezed(text) for key, text in best.fitted.answers.items()}

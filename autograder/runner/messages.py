@@ -84,7 +84,7 @@ class Report(Struct, tag="report"):
     value: bool | Annotated[str, Meta(pattern=r"^(-?(inf|\d+(\.\d+)?(e[+-]\d+)?)|nan)$", max_length=40)] | None = None
     compared: str = ""
     background: bool = False
-    overwrote: _Few = []  # The instructor's variables, by an extra cell.
+    overwrote: _Few = []  # Others' variables that the cell changed; for a test, those of them that it reads.
     notes: _Few = []
     doubts: _Few = []
 

@@ -13,9 +13,9 @@ import msgspec
 
 from autograder.runner.folder import Folder, remove_tree
 from autograder.runner.forks import Fork, Zygote
-from autograder.runner.jobs import Job, Lesson, Result, Role
+from autograder.runner.jobs import Job, Lesson, Outcome, Result, Role
 from autograder.runner.session import Session, environment
-from autograder.runner.supervisor import Supervisor
+from autograder.runner.supervisor import Supervisor, Undo
 from autograder.sandbox import Isolation, confine
 from autograder.sandbox.policy import MIB
 
@@ -50,14 +50,29 @@ class Runner:
             self._zygote.preload(job.lesson.modules)
         supervisor = self._supervisor(job)
         result = supervisor.run()
-        if result.fault or not supervisor.overwritten or not _failures(job, result):
+        if not result.fault and supervisor.overwritten and any(_troubles(job, result)):
+            # Only the tests can tell whether a change was meant.
+            careful = self._supervisor(job, undo=Undo.ACCIDENTS)
+            second = careful.run()
+            if second.fault or _troubles(job, second) < _troubles(job, result):
+                note = f"The student's code overwrote {', '.join(sorted(supervisor.overwritten))}, which was undone."
+                supervisor, result = careful, replace(second, notes=(*second.notes, note))
+        return result if result.fault else self._doubt_altered(job, result, supervisor.altered)
+
+    def _doubt_altered(self, job: Job, result: Result, altered: dict[int, list[str]]) -> Result:
+        """A test must not owe its pass to the student's version of the instructor's data."""
+        passed = [index for index in altered if not _failed(result.outcomes[index])]
+        if not passed:
             return result
-        # Only the tests can tell whether an extra cell meant to change the instructor's variables.
-        second = self._supervisor(job, undo_overwrites=True).run()
-        if not second.fault and _failures(job, second) >= _failures(job, result):
-            return result
-        note = f"A cell that the student added overwrote {', '.join(sorted(supervisor.overwritten))}, which was undone."
-        return replace(second, notes=(*second.notes, note))
+        pristine = self._supervisor(job, undo=Undo.ALL).run()
+        if pristine.fault:
+            return pristine
+        outcomes = list(result.outcomes)
+        for index in passed:
+            if _failed(pristine.outcomes[index]):
+                doubt = f"The test passes only because the student's code changed `{'`, `'.join(altered[index])}`."
+                outcomes[index] = replace(outcomes[index], doubts=(*outcomes[index].doubts, doubt))
+        return replace(result, outcomes=tuple(outcomes))
 
     def learn(self, model: Job) -> tuple[Result, Lesson]:
         """Run the model solution. Pass the lesson with each student's job."""
@@ -78,9 +93,9 @@ class Runner:
 
         return is_this_python(job.kernel)
 
-    def _supervisor(self, job: Job, learning: bool = False, undo_overwrites: bool = False) -> Supervisor:
+    def _supervisor(self, job: Job, learning: bool = False, undo: Undo = Undo.NOTHING) -> Supervisor:
         launch = partial(self._fork, job, learning) if self._forks(job) else partial(self._kernel, job)
-        return Supervisor(job, self._root, launch, undo_overwrites)
+        return Supervisor(job, self._root, launch, undo)
 
     def _fork(self, job: Job, learning: bool, folder: Folder) -> Session:
         assert self._zygote
@@ -101,9 +116,14 @@ class Runner:
         return Kernel(job, folder, self._isolation)
 
 
-def _failures(job: Job, result: Result) -> int:
-    tests = (outcome for cell, outcome in zip(job.cells, result.outcomes, strict=True) if cell.role is Role.TEST)
-    return sum(bool(test.error) or test.wrote_stderr or test.value is False for test in tests)
+def _failed(test: Outcome) -> bool:
+    return bool(test.error) or test.wrote_stderr or test.value is False
+
+
+def _troubles(job: Job, result: Result) -> tuple[int, int]:
+    """How many tests failed, and how many passed in doubt."""
+    tests = [outcome for cell, outcome in zip(job.cells, result.outcomes, strict=True) if cell.role is Role.TEST]
+    return sum(map(_failed, tests)), sum(bool(test.doubts) for test in tests)
 
 
 def _named_imports(job: Job) -> Iterator[str]:

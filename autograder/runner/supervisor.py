@@ -11,6 +11,7 @@ import shutil
 import signal
 import time
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,17 @@ _LEAST_OUTPUT_BYTES = 2**14
 _WORD = re.compile(r"\w+")
 
 
+class Undo(StrEnum):
+    """Which of the student's changes to others' variables and to the course's files are put back."""
+
+    NOTHING = ""
+    ACCIDENTS = "accidents"  # What an answer changes in place stands for its own question's tests.
+    ALL = "all"
+
+
 class Supervisor:
-    def __init__(self, job: Job, root: Path, launch: Callable[[Folder], Session], undo_overwrites: bool) -> None:
-        self._job, self._root, self._launch, self._undo_overwrites = job, root, launch, undo_overwrites
+    def __init__(self, job: Job, root: Path, launch: Callable[[Folder], Session], undo: Undo) -> None:
+        self._job, self._root, self._launch, self._undo = job, root, launch, undo
         self._session: Session | None = None
         self._folder: Folder | None = None
         self._cuts: dict[int, int] = {}  # The statement at which a cell stops when it is run again.
@@ -46,7 +55,10 @@ class Supervisor:
         self._count = 0
         self._spent = 0.0
         self._output_room = _FULL_OUTPUTS_PER_JOB * job.limits.output_mib * MIB
-        self.overwritten: set[str] = set()  # The instructor's variables that extra cells rebound, and later cells name.
+        self.overwritten: set[str] = (
+            set()
+        )  # Others' variables and files that the student changed, and later cells need.
+        self.altered: dict[int, list[str]] = {}  # The overwritten data that each test read.
         self.lesson = Lesson()
 
     def run(self, learning: bool = False) -> Result:
@@ -81,8 +93,10 @@ class Supervisor:
         self._output_room -= attempt.transcript.size
         if report := attempt.report:
             self._notes.update(dict.fromkeys(note[:300] for note in report.notes[:MAX_FINDINGS]))
-            if report.overwrote:
-                later = " ".join(cell.source for cell in self._job.cells[index:] if cell.role is not Role.EXTRA)
+            if report.overwrote and cell.role is Role.TEST:
+                self.altered[index] = [name[:100] for name in report.overwrote[:MAX_FINDINGS]]
+            elif report.overwrote:
+                later = " ".join(cell.source for cell in self._job.cells[index + 1 :] if cell.role is not Role.EXTRA)
                 self.overwritten.update(set(report.overwrote).intersection(_WORD.findall(later)))
             if cell.role is Role.TEST:
                 self._weigh_doubts(attempt, report.compared[:100])
@@ -116,7 +130,9 @@ class Supervisor:
                 f"The test compared an object of the student's class {compared}, which decides for itself what it"
                 " equals. The model solution gives ordinary values there."
             )
-        attempt.doubts += (f"The student's code rewrote {name}." for name in self._rewritten()[:MAX_FINDINGS])
+        rewritten = self._rewritten()[:MAX_FINDINGS]
+        self.overwritten.update(rewritten)
+        attempt.doubts += (f"The student's code rewrote {name}." for name in rewritten)
         attempt.doubts = [doubt for doubt in attempt.doubts if doubt not in lesson.doubts]
 
     def _rewritten(self) -> list[str]:
@@ -176,7 +192,7 @@ class Supervisor:
             "imports": sorted(lesson.answer_imports & self._words) if lesson else [],
             "objects": bool(lesson and cell.id in lesson.object_tests),
             "course_modules": self._course_modules,
-            "undo_overwrites": self._undo_overwrites,
+            "undo": self._undo.value,
         }
 
     def _execute(self, index: int, replaying: bool) -> Attempt:
@@ -188,7 +204,8 @@ class Supervisor:
         room = max(_LEAST_OUTPUT_BYTES, min(limits.output_mib * MIB, self._output_room))
         transcript = messages.Transcript(room, self._count, {} if replaying else self._displays)
         attempt = Attempt(cell, request["nonce"], transcript, self._has_background)
-        rewritten = self._rewritten() if cell.role is Role.EXTRA else []
+        restores = cell.role is Role.EXTRA or (cell.role is Role.ANSWER and self._undo is not Undo.NOTHING)
+        rewritten = self._rewritten() if restores else []
         self._folder.show_hidden(not cell.role.by_student)
         self._session.send(request)
         hurried = cell.role is Role.EXTRA and self._spent > limits.job_seconds
@@ -199,10 +216,10 @@ class Supervisor:
             code = self._end_session()
             if attempt.limit is Limit.CRASH and code is not None:
                 attempt.detail = signal.Signals(-code).name if -code in set(signal.Signals) else f"exit code {code}"
-        elif cell.role is Role.EXTRA:
+        elif restores:
             for name in set(self._rewritten()).difference(rewritten):
                 self._folder.restore(name)
-                self._notes[f"A cell that the student added changed {name}, which was restored."] = None
+                self._notes[f"A cell of the student's changed {name}, which was restored."] = None
         return attempt
 
     def _await(self, attempt: Attempt, allowed: float) -> None:

@@ -228,6 +228,13 @@ def cases(release, root):
         "changes_folder": (10, one(right().scratch("import os\nos.chdir('..')"))),
         "closes_stdout": (10, one(right().scratch("import sys\nsys.stdout.close()"))),
         "syntax_error_in_scratch": (10, one(right().scratch("def (:"))),
+        "name_reused_at_once": (10, one(right().scratch("squares = squares(3)", before="t1"))),
+        "answer_empties_the_data": (10, one(right().put("a1", RIGHT[1] + "\nopen('data.csv', 'w').close()"))),
+        "wrong_then_asks_for_input": (8, one(right().put("a1", WRONG[1] + "\nprint(squares(int(input())))"))),
+        "wrong_beside_untitled": (0, files({"p1.ipynb": wrong(), "Untitled.ipynb": '{"cells": []}'})),
+        "padded_with_zeros": (10, one(raw(right()) + bytes(500))),
+        "ansi_comment": (10, one(raw(right().put("a1", RIGHT[1] + " # caf~")).replace(b"~", b"\xe9"))),
+        "ansi_name": (None, one(raw(right().put("a1", "caf~ = 1\n" + RIGHT[1])).replace(b"~", b"\xe9"))),
         "name_reused_later": (10, one(right().scratch("squares = [1, 4, 9]", before="a3"))),
         "keeps_the_hidden_test": (None, one(right().put("a1", stash).scratch("print(seen)", before="a3"))),
     }

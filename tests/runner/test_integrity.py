@@ -186,6 +186,38 @@ def test_an_extra_cell_may_overwrite_given_data_by_accident_or_by_design(run, ex
     assert [passed(outcome) for outcome in result.outcomes[3:]] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("answer", "extra", "verdicts"),
+    [
+        ("top = max(xs)", "xs.clear()", ["pass", "pass"]),
+        ("top = max(xs)", "grid *= 2", ["pass", "pass"]),
+        ("top = max(xs)", "for top in range(2): pass", ["pass", "pass"]),
+        ("top = max(xs); xs = 'trial'", "", ["pass", "pass"]),
+        ("xs.sort(); top = xs[-1]", "", ["pass", "pass"]),
+        ("top = max(xs); del xs", "", ["pass", "pass"]),
+        ("top = max(xs); alias = grid", "alias += 1", ["pass", "pass"]),
+        ("top = xs.pop(0)", "", ["fail", "pass"]),
+        ("top = 0", "xs.clear()", ["fail", "pass"]),
+        ("xs = [0]; top = 0", "", ["doubt", "fail"]),
+        ("xs[:] = [0]; top = 0", "", ["doubt", "pass"]),
+        ("top = np.ma.masked_all(1)", "", ["doubt", "pass"]),
+    ],
+)
+def test_changes_to_given_data_neither_cost_nor_earn_marks(runner, make_job, run, answer, extra, verdicts):
+    given = ("instructor", "import numpy as np\nxs = [3, 1, 2]\ngrid = np.ones(2)")
+    test = ("test", "np.testing.assert_allclose(top, max(xs))")
+    later = ("answer", "total = sum(xs) + grid.sum()"), ("test", "assert total == 8")
+    lesson = runner.learn(make_job(given, ("answer", "top = max(xs)"), test, *later))[1]
+    outcomes = run(given, ("answer", answer), ("extra", extra), test, *later, lesson=lesson).outcomes[3::2]
+    assert ["fail" if o.error else "doubt" if o.doubts else "pass" for o in outcomes] == verdicts
+
+
+def test_a_question_may_ask_for_given_data_to_be_changed(runner, make_job, run):
+    cells = ("instructor", "xs = [2, 1]"), ("answer", "xs.sort()"), ("test", "assert xs == [1, 2]")
+    outcome = run(*cells, lesson=runner.learn(make_job(*cells))[1]).outcomes[2]
+    assert passed(outcome) and not outcome.doubts
+
+
 def test_what_the_courses_own_helper_does_raises_no_doubt(runner, make_job, run):
     files = {"helper.py": b"import sys\ndef look(name): return sys._getframe().f_back.f_globals[name]"}
     cells = ("answer", "x = 1"), ("test", "import helper\nassert helper.look('x') == 1")

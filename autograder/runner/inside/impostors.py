@@ -125,6 +125,8 @@ class Vetting:
             if id(kind) not in self._known:
                 self._known[id(kind)] = kind
                 self._judge(item)
+            if _is_masked(item):
+                self.compared = kind.__name__
             if self._budget > 0 and id(item) not in seen and (members := _members(item)):
                 seen.add(id(item))
                 self._budget -= len(members)
@@ -148,6 +150,12 @@ class Vetting:
         if not methods or (kind.__module__ != "__main__" and module and not self._origins.student_made(module)):
             return False
         return kind.__module__ != "__main__" or self._origins.student_made(kind)
+
+
+def _is_masked(item: Any) -> bool:
+    """NumPy's comparisons skip masked entries, so these match anything."""
+    masked = sys.modules.get("numpy.ma")
+    return bool(masked and issubclass(type(item), masked.MaskedArray) and not item.dtype.names and item.mask.any())
 
 
 def _members(item: Any) -> list[Any]:

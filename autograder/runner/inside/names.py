@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.runner.inside.origins import COMPARER, Origins, Reading, called_name, code_of, names_in
+from autograder.runner.inside.overwrites import Overwrites
 
 _IPYTHONS_OWN = ("exit", "quit", "input", "open", "display", "get_ipython")
 _BUILTINS = {name: value for name, value in vars(builtins).items() if name[0] != "_" and name not in _IPYTHONS_OWN}
@@ -22,42 +23,62 @@ class Names:
         self._variables: set[str] = set()  # That trusted functions assign to.
         self._before: dict[str, Any] = {}
         self._deleted: dict[str, Any] = {}
-        self._overwritten: set[str] = set()
+        self._overwrites = Overwrites(namespace)
         self._sources: list[str] = []
         self.answers: set[str] = set()
 
-    def begin(self) -> None:
+    def begin(self, students_source: str | None) -> None:
+        if students_source is not None:
+            self._overwrites.watch(students_source, self._given)
         self._before = dict(self._namespace)
 
     def _changes(self) -> dict[str, Any]:
         before = self._before
         return {name: value for name, value in self._namespace.items() if before.get(name, before) is not value}
 
-    def finish_student(self, is_answer: bool) -> list[str]:
-        """Remember what the cell bound. For an extra cell, return the instructor's names that it rebound."""
+    def finish_student(self, is_answer: bool, asked: set[str] | None) -> list[str]:
+        """Remember what the cell bound, and return the names that it changed though they are not its own.
+
+        `asked` are the names that the model's answers change, or None if that is not known.
+        """
         changes, before = self._changes(), self._before
         self._imported.update((name, value) for name, value in changes.items() if type(value) is ModuleType)
+        mutated = self._overwrites.mutated(self._given)
+        deleted = before.keys() - self._namespace.keys()
+        lost = (changes.keys() & before.keys()) | (deleted if is_answer else set())
+        rebound = {name: before[name] for name in lost if before[name] is self._given.get(name, before)}
         if is_answer:
-            self.answers.update(name for name in changes if not name.startswith("_"))
-            return []
-        self._deleted.update((name, before[name]) for name in before.keys() - self._namespace.keys())
-        rebound = [name for name in changes if name in before and before[name] is self._given.get(name, before)]
-        self._overwritten.update(rebound)
-        return rebound
+            self.answers.update(name for name in (*changes, *mutated) if not name.startswith("_"))
+            own = self.answers if asked is None else asked
+            rebound = {name: value for name, value in rebound.items() if name not in own and not _is_tool(value)}
+            mutated = {name: value for name, value in mutated.items() if name not in own}
+            self._overwrites.forget(own & changes.keys())
+        else:
+            self._deleted.update((name, before[name]) for name in deleted)
+            answered = (asked or set()) & self.answers & changes.keys() & before.keys()
+            rebound |= {name: before[name] for name in answered if not _is_tool(changes[name])}
+        self._overwrites.record(mutated, defer=is_answer)  # The question may be to leave its data alone.
+        self._overwrites.record(rebound)
+        return sorted(rebound.keys() | mutated.keys())
 
-    def undo_scratch(self, overwrites: bool) -> None:
-        """Bring back what extra cells deleted, as by %reset, and perhaps the instructor's names that they rebound."""
+    def undo_scratch(self, undo: str, new_question: bool) -> None:
+        """Bring back what extra cells deleted, as by %reset, and as much as `undo` says of what was overwritten."""
         for name, value in self._deleted.items():
             self._namespace.setdefault(name, value)
-        if overwrites:
-            self._namespace.update((name, self._given[name]) for name in self._overwritten)
         self._deleted.clear()
-        self._overwritten.clear()
+        if undo:
+            undone = self._overwrites.undo(deferred_too=new_question or undo == "all")
+            self._given.update((name, undone[name]) for name in undone.keys() & self._given.keys())
+
+    def altered_for(self, test: Reading, answers: set[str]) -> list[str]:
+        """The instructor's data that a test reads, and that the student has changed."""
+        return sorted((test.names - test.bound - answers) & self._overwrites.standing())
 
     def finish_trusted(self, cell: Reading) -> list[type]:
         """Remember what the cell bound, and return its classes."""
         self._variables |= cell.declared_global
         changes = self._changes()
+        self._overwrites.forget(cell.bound & changes.keys())
         for name in changes.keys() if "*" in cell.bound else cell.bound & self._namespace.keys():
             value = self._namespace[name]
             if name in changes or not self._origins.student_made(value):

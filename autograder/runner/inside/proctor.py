@@ -102,12 +102,13 @@ class Proctor:
         if self._role == "test":
             self._interactivity, self._shell.ast_node_interactivity = self._shell.ast_node_interactivity, "last_expr"
             self._stderr = StderrWatch(self._origins)
-        self._names.begin()
+        self._names.begin(request["source"] if self._role in ("answer", "extra") else None)
 
     def _undo_accidents(self, source: str) -> None:
         disarm()
         self._settings.restore()
-        if self._role in ("answer", "instructor") and self._last_role in ("test", "probes"):
+        new_question = self._role in ("answer", "instructor") and self._last_role in ("test", "probes")
+        if new_question:
             self._trusted_settings.restore_strictness()
             self._question = ""
         if self._role == "answer":
@@ -115,7 +116,7 @@ class Proctor:
         else:
             self._trusted_settings.restore_streams()
         self._folder.settle(source + self._question)
-        self._names.undo_scratch(overwrites=self._request["undo_overwrites"])
+        self._names.undo_scratch(self._request["undo"], new_question)
         for name in self._names.revive("" if self._role == "test" else source, self._answers):
             self._notes.append(f"The name `{name}` had been overwritten, and was restored.")
 
@@ -233,7 +234,8 @@ class Proctor:
         if self._trusted:
             self._finish_trusted()
         elif self._role != "probes":
-            report["overwrote"] = self._names.finish_student(self._role == "answer")
+            asked = None if self._request["answers"] is None else self._answers
+            report["overwrote"] = self._names.finish_student(self._role == "answer", asked)
         for module in self._libraries.record():
             self._check_new_module(module)
         self._folder.note(self._role == "instructor")
@@ -279,6 +281,8 @@ class Proctor:
             self._doubts.append("The student's code raises SkipTest, which unittest counts as a success.")
         vetting, self._vetting = self._vetting, None
         report: Message = {"wrote_stderr": self._stderr.wrote, "compared": vetting.compared if vetting else ""}
+        if self._reading:
+            report["overwrote"] = self._names.altered_for(self._reading, self._answers)
         if vetting and vetting.impostor:
             finding = f"An object of class {vetting.impostor} claims to equal different values."
             (self._notes if vetting.strict else self._doubts).append(finding)
