@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 
 from benchmarks import courses
 from benchmarks.courses import ASSIGNMENT, Workload, make_course
@@ -25,6 +26,8 @@ _SCORES = """
     JOIN submitted_notebook notebook ON notebook.id = grade.notebook_id
     JOIN submitted_assignment submission ON submission.id = notebook.assignment_id
 """
+_REVIEW_PAGES = {"what waits": "", "a question": f"&queue={ASSIGNMENT}/test0&everything=true", "a student": "&number=1"}
+_RELOADS = 15
 _EXCHANGE_CONFIG = """
 c.Exchange.root = {exchange!r}
 c.Exchange.cache = {cache!r}
@@ -122,10 +125,13 @@ class Benchmark:
                 try:
                     address = server.stdout.readline().split()[-1]
                     ready = time.perf_counter() - started
-                    first, second = _load(address), _load(address)
+                    first = _load(address)
+                    loads = {page: _reloads(root, address + query) for page, query in _REVIEW_PAGES.items()}
                 finally:
                     server.terminate()
-            yield f"review of {size}: listens after {ready:.2f} s, first page in {first:.3f} s, again in {second:.3f} s"
+            yield f"review of {size}: listens after {ready:.2f} s, first page in {first * 1000:.0f} ms"
+            for page, (written, again) in loads.items():
+                yield f"  {page}: {written * 1000:.1f} ms after a write, {again * 1000:.1f} ms again"
 
     def commands(self) -> Iterator[str]:
         ours, theirs = self._light.ours, self._light.theirs
@@ -211,6 +217,17 @@ class Benchmark:
 
     def training(self) -> Iterator[str]:
         yield f"{self._few} that train a model: {self._race('training', courses.TRAINING, self._few)}"
+
+
+def _reloads(root: Path, address: str) -> tuple[float, float]:
+    """The median time of a page after another program has written to the gradebook, and with no write since."""
+    written, again = [], []
+    with closing(sqlite3.connect(root / "gradebook.db", isolation_level=None)) as database:
+        for _ in range(_RELOADS):
+            database.execute("UPDATE student SET email = random() WHERE rowid = 1")
+            written.append(_load(address))
+            again.append(_load(address))
+    return median(written), median(again)
 
 
 def _load(address: str) -> float:

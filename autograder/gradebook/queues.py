@@ -25,9 +25,8 @@ _NAMED = 20  # Students listed for a group.
 _answer, _grade, _step, _ruling = schema.answer.c, schema.grade.c, schema.step.c, schema.step_ruling.c
 ANSWERS = schema.answer.join(schema.grade, _grade.id == _answer.grade_row)
 STEPS = schema.step.join(ANSWERS, _answer.grade_row == _step.grade_row)
-_RULED_STEPS = STEPS.outerjoin(
-    schema.step_ruling, and_(*(_ruling[name] == _step[name] for name in ("assignment", "problem", "key_digest")))
-)
+_RULES_STEP = and_(*(_ruling[name] == _step[name] for name in ("assignment", "problem", "key_digest")))
+_RULED_STEPS = STEPS.outerjoin(schema.step_ruling, _RULES_STEP)
 # A proof waits for rulings on its steps first, and for a mark of its own only if they do not settle it.
 _ANSWER_WAITS = (UNDECIDED & ~_answer.on_steps) | OUTDATED
 _STEP_WAITS = UNDECIDED & _ruling.accepted.is_(None)
@@ -167,8 +166,7 @@ class Queues:
         question = _answer.notebook, _answer.grade_id
         groups = func.count(case((_ANSWER_WAITS, _answer.group_key)).distinct())
         query = select(*question, func.count(), groups).select_from(ANSWERS)
-        may_wait = _answer.undecided | _answer.outdated  # Spares the join for all the rest.
-        return query.where(_answer.assignment == self.assignment.name, may_wait, WAITING).group_by(*question)
+        return query.where(_answer.assignment == self.assignment.name, schema.MAY_WAIT, WAITING).group_by(*question)
 
     def _waiting_steps(self) -> _Query:
         question = _answer.notebook, _answer.grade_id
@@ -197,9 +195,18 @@ class Queues:
             select(comment.c.manual_comment.label("text"))
             .select_from(comment.join(cell).join(notebook).join(schema.assignment))
             .where(schema.assignment.c.name == self.assignment.name, notebook.c.name == key[0], cell.c.name == key[1])
+            .where(schema.HAS_MANUAL_COMMENT)
         )
-        on_steps = self._of(key, select(_ruling.comment).select_from(_RULED_STEPS))
-        texts = in_nbgrader.union_all(self._of(key, select(_answer.comment)), on_steps).subquery().c.text
+        # A subquery, so that the search starts from the few rulings and not from every answer.
+        its_answer = self._of(key, select(_answer.grade_row).select_from(ANSWERS))
+        on_steps = (
+            select(_ruling.comment)
+            .join(schema.step, _RULES_STEP)
+            .where(_ruling.assignment == self.assignment.name, _ruling.comment != "")
+            .where(its_answer.where(_answer.grade_row == _step.grade_row).exists())
+        )
+        on_tests = self._of(key, select(_answer.comment)).where(schema.HAS_COMMENT)
+        texts = in_nbgrader.union_all(on_tests, on_steps).subquery().c.text
         return select(texts).where(texts != "").group_by(texts).order_by(func.count().desc(), texts).limit(50)
 
 

@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     DateTime,
     Dialect,
     Double,
@@ -61,6 +62,10 @@ def _keys(*names: str) -> list[Column[str]]:
 
 def _digest(name: str) -> Column[str]:
     return Column(name, String(32), nullable=False)
+
+
+def _partial_index(name: str, *columns: ColumnElement[Any], where: ColumnElement[bool]) -> Index:
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
 
 
 def _cell_type(enum: str) -> Column[str]:
@@ -164,11 +169,13 @@ comment = Table(
     UniqueConstraint("cell_id", "notebook_id"),
 )
 
-# nbgrader's own indexes cannot find the rows of one submission.
+# nbgrader's own indexes cannot find the rows of one submission, or the few comments that a person wrote.
+HAS_MANUAL_COMMENT = comment.c.manual_comment != ""
 added_indexes = (
     Index("autograder_by_submission", submitted_notebook.c.assignment_id),
     Index("autograder_grades_by_notebook", grade.c.notebook_id),
     Index("autograder_comments_by_notebook", comment.c.notebook_id),
+    _partial_index("autograder_manual_comments", comment.c.cell_id, where=HAS_MANUAL_COMMENT),
 )
 
 # Ours. No foreign key points into nbgrader's tables, so that nbgrader can still delete its rows: every read joins
@@ -227,6 +234,15 @@ answer = Table(
         *("undecided", "outdated", "on_steps", "grade_row"),
     ),
 )
+# Every page of the review asks for these, and should not pay for all the other answers.
+MAY_WAIT = answer.c.undecided | answer.c.outdated
+HAS_COMMENT = answer.c.comment != ""
+_partial_index(
+    "autograder_waiting",
+    *answer.c["assignment", "notebook", "grade_id", "group_key", "undecided", "outdated", "on_steps", "grade_row"],
+    where=MAY_WAIT,
+)
+_partial_index("autograder_commented", *answer.c["assignment", "notebook", "grade_id"], where=HAS_COMMENT)
 step = Table(
     "autograder_step",
     metadata,

@@ -65,6 +65,7 @@ def test_a_ruling_on_a_step_marks_every_proof_and_survives_a_regrade(room):
     room.grade("a", "", ["x"])
     assert room.scores() == {"a": ("graded", 4), "b": ("review", 2), "c": ("graded", 4)}
     assert room.hw.step_comments() == {("p", "x"): "Fine."}
+    assert (room.desk.comments("hw", "test"), room.desk.comments(*ESSAY)) == (["Fine."], [])
     assert [group.accepted for group in room.desk.steps("hw", "test", waiting=False)] == [True, None]
     with pytest.raises(Conflict, match="it is now accepted"):
         room.desk.rule_step("p", "x", False)
