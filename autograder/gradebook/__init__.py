@@ -6,7 +6,7 @@ from autograder.gradebook.desk import Desk
 from autograder.gradebook.journal import Action, Conflict
 from autograder.gradebook.layout import Question
 from autograder.gradebook.queues import AnswerGroup, Counts, Queue, StepGroup
-from autograder.gradebook.recording import Change, Graded, Rulings
+from autograder.gradebook.recording import Change, Graded
 from autograder.gradebook.rows import Origin
 from autograder.gradebook.sheets import CellMark, Sheet
 
@@ -25,7 +25,6 @@ __all__ = [
     "PastScore",
     "Question",
     "Queue",
-    "Rulings",
     "Sheet",
     "StepGroup",
     "Student",

@@ -18,11 +18,12 @@ from autograder.gradebook import recording, schema
 from autograder.gradebook.database import Database, aware, chunks, naive, update, upsert
 from autograder.gradebook.lateness import LateRule
 from autograder.gradebook.layout import Layout, Question, questions_of, read_layout
-from autograder.gradebook.recording import Change, Graded, Rulings
+from autograder.gradebook.recording import Change, Graded
 from autograder.gradebook.rows import Rows, read_results, read_rows, submitters
 from autograder.gradebook.sheets import Scorer, Sheet, Tally
 from autograder.results.errors import UserError
 from autograder.results.marks import Standing, Status
+from autograder.results.proofs import Rulings
 
 _SHEETS_AT_ONCE = 50  # Results can be long.
 

@@ -14,11 +14,12 @@ from autograder.gradebook.database import chunks, update
 from autograder.gradebook.journal import Action, Conflict, Journal
 from autograder.gradebook.layout import Key
 from autograder.gradebook.queues import ANSWERS, STEPS, Queues, group_ruling
-from autograder.gradebook.recording import ALONE, ResultWriter, Rulings, keep_history, snapshot, step_rulings
+from autograder.gradebook.recording import ALONE, ResultWriter, keep_history, snapshot, step_rulings
 from autograder.gradebook.rows import Rows, read_results, read_rows
 from autograder.gradebook.sheets import Scorer, mark_outdated
 from autograder.results.errors import UserError
 from autograder.results.marks import SubmissionResult
+from autograder.results.proofs import Rulings
 
 Rejudge = Callable[[SubmissionResult, Rulings], SubmissionResult]
 _Decision = tuple[Any, str]  # A mark or a verdict, or None, and a comment.

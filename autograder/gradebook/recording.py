@@ -14,9 +14,7 @@ from autograder.gradebook.layout import Key, Layout
 from autograder.gradebook.rows import Rows, complete_rows
 from autograder.gradebook.sheets import Scorer, mark_outdated
 from autograder.results.marks import CellResult, Standing, SubmissionResult
-from autograder.results.proofs import Step, Verdict
-
-Rulings = Mapping[str, Mapping[str, bool]]  # Whether a step was accepted, by problem and Step.key.
+from autograder.results.proofs import Rulings, Step, Verdict
 
 ALONE = "!"  # Starts the key of a group that no other student can join.
 _PICTURES = ("![", "<img")

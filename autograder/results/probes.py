@@ -1,7 +1,8 @@
 """How the judge asks a student's process for values.
 
 Plain data is None, booleans, numbers (infinite, NaN, complex and fractions too), text, bytes, NumPy arrays of those,
-and lists, tuples, sets and dicts of plain data. A sympy expression crosses as its LaTeX, and a pandas object as an array.
+and lists, tuples, sets and dicts of plain data. A sympy expression crosses as its LaTeX, and a pandas object as an
+array.
 """
 
 from dataclasses import dataclass, field

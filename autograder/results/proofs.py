@@ -1,7 +1,10 @@
 """What the proof checker says."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+
+Rulings = Mapping[str, Mapping[str, bool]]  # Whether a person accepted a step, by problem and Step.key.
 
 
 class Verdict(StrEnum):
