@@ -1,5 +1,6 @@
 """Hands in through nbgrader's exchange, if the course has one."""
 
+import gc
 import glob
 import shutil
 import stat
@@ -57,7 +58,10 @@ class Exchange:
     @staticmethod
     def load() -> None:
         """The slow part of sending, which can be done while the notebook runs."""
+        # Most of it is a grammar that jsonschema builds if it can, for a format that no notebook has.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         import_module("nbgrader.exchange")
+        gc.freeze()  # Spares the exit a search of all those modules for garbage.
 
     def send(self, parcel: Parcel) -> tuple[Parcel, str]:
         """Returns what was taken, and the exchange's word for it."""
