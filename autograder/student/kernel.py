@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
@@ -79,11 +79,20 @@ def fresh_kernel(name: str, folder: Path) -> Iterator[Kernel]:
     client = manager.blocking_client()
     try:
         client.start_channels(hb=False)
-        try:
-            client.wait_for_ready(_START_SECONDS)
-        except RuntimeError as error:
-            raise UserError(f"The notebook's kernel did not answer ({error}). Does it work in Jupyter?") from error
+        _wait_until_heard(manager, client)
         yield Kernel(manager, client)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
+
+
+def _wait_until_heard(manager: KernelManager, client: BlockingKernelClient) -> None:
+    """`wait_for_ready` goes on to wait for silence, which is a tenth of a whole check and of no use to it."""
+    deadline = time.monotonic() + _START_SECONDS
+    while manager.is_alive() and time.monotonic() < deadline:
+        client.kernel_info()
+        with suppress(Empty):
+            client.get_iopub_msg(timeout=0.2)
+            return
+    cause = f"nothing in {_START_SECONDS} seconds" if manager.is_alive() else "it died as it started"
+    raise UserError(f"The notebook's kernel did not answer ({cause}). Does it work in Jupyter?")

@@ -1,4 +1,6 @@
 import hashlib
+import json
+import sys
 import zipfile
 
 import pytest
@@ -107,3 +109,12 @@ def test_a_pdf_that_the_exchange_would_drop_is_not_receipted(work, exchange):
     (work / "notes.PDF").write_bytes(b"0" * 10_000)
     assert "does not take notes.PDF" in submit().output
     assert not list((exchange / "stats" / "inbound").iterdir())
+
+
+def test_work_still_goes_if_its_kernel_dies_at_the_start(work, tmp_path):
+    spec = tmp_path / "data" / "kernels" / "someone-elses-kernel" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": [sys.executable, "-c", ""], "display_name": "Broken", "language": "python"}))
+    result = CliRunner().invoke(main, ["submit"])
+    assert "kernel did not answer (it died as it started)" in result.output
+    assert "hw.ipynb" in names_in(work / "hw-submission.zip")
