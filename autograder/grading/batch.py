@@ -26,10 +26,11 @@ from autograder.grading import notebooks
 from autograder.grading.cluster import Cluster
 from autograder.grading.grader import Assessment, Grader, all_cores, unassessed
 from autograder.grading.jobs import Fence
-from autograder.grading.scoring import Rejudge, Rulings, model_fault, reweigh
+from autograder.grading.scoring import Rejudge, model_fault, reweigh
 from autograder.repair import Repaired, Repairer
 from autograder.results.errors import UserError
 from autograder.results.marks import Standing, SubmissionResult
+from autograder.results.proofs import Rulings
 from autograder.sandbox import Isolation
 
 _RECORD_SECONDS = 1.0  # The most work that a kill can cost, besides what is running.

@@ -19,9 +19,9 @@ from urllib.parse import urlsplit
 from autograder.course import Frame, FrameFile, Settings
 from autograder.grading.grader import Assessment, Grader, unassessed
 from autograder.grading.jobs import Fence
-from autograder.grading.scoring import Rulings
 from autograder.repair import Repaired
 from autograder.results.errors import UserError
+from autograder.results.proofs import Rulings
 from autograder.sandbox import Isolation
 
 _WORKER_WAIT = 600  # Seconds. A queue such as Slurm's may take that long to start the first.

@@ -16,11 +16,12 @@ from autograder.grading import jobs, notebooks
 from autograder.grading.jobs import Fence
 from autograder.grading.judge import Briefing, Judge, JudgeFailed, MarkRequest, QuestionId
 from autograder.grading.questions import BY_HAND, IN_PDF, Question, doubt, questions
-from autograder.grading.scoring import Rulings, classic_evidence, model_fault, noting, settle
+from autograder.grading.scoring import classic_evidence, model_fault, noting, settle
 from autograder.repair import Fitted, Placed, Repaired, Repairer
 from autograder.repair.code import statements
 from autograder.results.errors import UserError
 from autograder.results.marks import CellResult, Mark, SubmissionResult
+from autograder.results.proofs import Rulings
 from autograder.runner import Cell, Files, Job, Lesson, Outcome, Runner
 from autograder.sandbox import Isolation
 

@@ -18,9 +18,9 @@ from typing import Any, Literal
 from autograder.check.base import Marked
 from autograder.check.cells import Mode
 from autograder.course import Frame, Settings
-from autograder.grading.scoring import Rulings
 from autograder.results.errors import UserError
 from autograder.results.probes import Probe, Reply
+from autograder.results.proofs import Rulings
 
 CAN_FORK = sys.platform == "linux"
 _MIN_SECONDS = 120  # For one question, by the clock. Far above any honest need, since the machine may be busy.

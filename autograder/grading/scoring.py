@@ -2,7 +2,6 @@
 
 import builtins
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,9 +9,8 @@ from autograder.check.base import combine
 from autograder.check.proofs import Proofs
 from autograder.course import Frame, FrameCell
 from autograder.results.marks import CellResult, Mark, SubmissionResult
+from autograder.results.proofs import Rulings
 from autograder.runner import Outcome
-
-Rulings = Mapping[str, Mapping[str, bool]]  # By problem and then by step: whether a person accepted it.
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_ERROR = 500

@@ -108,7 +108,8 @@ def _inverse_laws(theory: Theory, claim: Claim) -> Iterator[Claim]:
                 name = f"`inverse{len(theory.inverses)}"
                 inverse = n.App(n.Symbol(name, shape=shape(matrix), trait="symmetric" if symmetric else ""))
                 theory.inverses[entries] = inverse
-                for pair in ((matrix, inverse), (inverse, matrix)) if axis else ():
+                assert axis is not None
+                for pair in ((matrix, inverse), (inverse, matrix)):
                     yield Claim(n.Compare("=", n.Mul(pair), n.Identity(axis)))
 
 

@@ -22,7 +22,8 @@ class Clarity(IntEnum):
 
     SHOWN = 0
     HINTED = 1  # The parts are there, but not how they are used.
-    HIDDEN = 2
+    GUESSED = 2  # The function of a mean is written, but not the weights.
+    HIDDEN = 3
 
 
 @dataclass(frozen=True)

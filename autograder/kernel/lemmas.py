@@ -60,9 +60,6 @@ class View:
     def _clarity(self, *others: Clarity) -> Clarity:
         return max((self.best, *others))
 
-    def _both_sides_show(self, test: Callable[[n.Term], bool]) -> bool:
-        return all(any(test(part) for part, _ in sites(side)) for side in self.sides)
-
     def signs(self) -> Iterator[Suggestion]:
         """A side, or a term of one, whose sign its tree shows."""
         inner_scopes = [scope for _, scope in scopes(self.root, both(*self.conditions))]
@@ -120,7 +117,12 @@ class View:
             yield Claim(substitute(general.statement, values), where)
 
     def log_bounds(self) -> Iterator[Suggestion]:
-        shown = self.pointwise or all(map(has_sum, self.sides)) or not any(map(has_sum, self.sides))
+        # The bound is what is summed on a side that has no logarithm left.
+        bounded = any(
+            has_sum(side) and not any(isinstance(part, n.Log | n.Named) for part, _ in sites(side))
+            for side in self.sides
+        )
+        shown = self.pointwise or bounded or not any(map(has_sum, self.sides))
         clarity = self._clarity(Clarity.HINTED if shown else Clarity.HIDDEN)
         return (Suggestion(claim, LOG_BOUND, clarity) for claim in self.instances(_LOG_BOUND, [_U]))
 
@@ -143,7 +145,12 @@ class View:
                         yield Suggestion(claim, CAUCHY_SCHWARZ, self._clarity(Clarity.HINTED))
 
     def jensens(self, distributions: Iterable[n.Symbol]) -> Iterator[Suggestion]:
-        varied = self._both_sides_show(lambda part: is_nonlinear(part) or isinstance(part, n.App | n.Big))
+        # Something must stand for the function of the mean: it lies outside every sum.
+        outside = set(free_vars(self.tree))
+        varied = any(
+            (is_nonlinear(part) or (isinstance(part, n.App) and part.args)) and outside.issuperset(free_vars(part))
+            for part, _ in sites(self.tree)
+        )
         for candidate in jensen.function_inside(self.tree, self.conditions):
             # The mean need not be written, so only a plain average shows the whole instance.
             written = Clarity.SHOWN if candidate.is_uniform and is_nonlinear(candidate.function) else Clarity.HINTED
@@ -157,7 +164,7 @@ class View:
                 for candidate, seen in jensen.function_outside(
                     node if has_own_sum else spelled_out(node), held, distributions
                 ):
-                    guessed = Clarity.HINTED if has_own_sum else Clarity.HIDDEN
+                    guessed = Clarity.GUESSED if has_own_sum else Clarity.HIDDEN
                     yield from self._jensen(candidate, Clarity.SHOWN if seen else guessed)
 
     def is_log_sum(self) -> bool:

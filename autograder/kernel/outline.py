@@ -17,7 +17,9 @@ MOST_EXPANDED_POWER = 3
 class Outline:
     """Logarithms, sums and the like are inert. Without `multiplies`, so are products of sums of terms."""
 
-    def __init__(self, is_positive: Callable[[n.Term], bool], *, unfolds: bool, multiplies: bool) -> None:
+    def __init__(
+        self, is_positive: Callable[[n.Term], bool], *, unfolds: Callable[[n.Term], bool], multiplies: bool
+    ) -> None:
         self.is_positive, self.unfolds, self.multiplies = is_positive, unfolds, multiplies
         self._forms: dict[tuple[n.Term, int], Poly] = {}
         self._terms: dict[Atom, n.Term] = {}
@@ -39,13 +41,13 @@ class Outline:
 
     def _form(self, term: n.Term, depth: int) -> Poly:
         match term:
-            case n.Num(value):
-                return number(value)
+            case n.Num():
+                return number(term.value)
             case n.Var(name, domain):
                 return of(variable(name, domain))
-            case n.Named(head, _, meaning) if self.unfolds or head == "E":
+            case n.Named(head, _, meaning) if head == "E" or self.unfolds(term):
                 return self.form(meaning, depth)
-            case n.App(symbol) if symbol.definition and (self.unfolds or symbol.by_student):
+            case n.App(symbol) if symbol.definition and (symbol.by_student or self.unfolds(term)):
                 return self.form(unfolded(term), depth)
             case n.Neg(arg):
                 return -self.form(arg, depth)
@@ -68,8 +70,8 @@ class Outline:
                 return self._inert(term, (op, var.domain), parts).scaled(scale)
             case n.Log(arg, base) if base:
                 return self.form(n.Div(n.Log(arg), n.Log(base)), depth)
-        head = (type(term).__name__, *(getattr(term, key, "") for key in ("symbol", "name", "op", "head", "domain")))
-        return self._inert(term, head, (self.form(child, depth) for child in children(term)))
+        label = (type(term).__name__, *(getattr(term, key, "") for key in ("symbol", "name", "op", "head", "domain")))
+        return self._inert(term, label, (self.form(child, depth) for child in children(term)))
 
     def gap(self, claim: Claim) -> tuple[Poly, str]:
         """What the claim says is 0, or at least 0. Free variables are named by their order."""

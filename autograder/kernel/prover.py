@@ -220,11 +220,9 @@ class _Attempt:
         suggested = self._suggested(self.view)
         with suppress(Undecided):
             if self.view.is_log_sum() and not any(view.is_log_sum() for view in self.earlier_views):
-                quoted = [
-                    tool for tool in suggested if GIBBS in tool.evidence.lemmas or LOG_SUM in tool.evidence.lemmas
-                ]
-                found = self._search(quoted, elementary=True, moves=1)
-                yield found and Evidence(found.used, frozenset((LOG_SUM,)))
+                quotable = [tool for tool in suggested if tool.evidence.lemmas & {GIBBS, LOG_SUM}]
+                quoted = self._search(quotable, elementary=True, moves=1)
+                yield quoted and Evidence(quoted.used, frozenset((LOG_SUM,)))
         known += self._consequences()
         seen = [tool for tool in self._allowed(suggested) if tool.evidence.clarity < Clarity.HIDDEN]
         yield self._search([*known, *seen], elementary=False, moves=1)

@@ -18,11 +18,12 @@ from autograder.notation.tokens import (
     has,
     has_relation,
     letter_name,
+    texts,
     unscripted,
     unwrapped,
     upright,
 )
-from autograder.terms.nodes import SCALAR, Symbol
+from autograder.terms.nodes import SCALAR, Finite, Symbol
 
 _SEPARATORS = (",", ";", "|", r"\|")
 _SPELLED = {"|": r"\mid", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -240,6 +241,8 @@ def match(name: Name, tokens: Tokens, at: int, *, bare: bool) -> Match | None:
     if name.symbol.shape == SCALAR and at < len(tokens) and tokens[at].text == "_":
         return None
     group = tokens[at] if args is not None and at < len(tokens) and tokens[at].text in (ROUND, SQUARE) else None
+    if group and power and len(group.inner) > 1 and texts(power.content)[:1] == ["-"] and len(name.symbol.params) == 1:
+        group = group if isinstance(name.symbol.params[0].domain, Finite) else None  # `Z^{-2} (a + b)` is a product.
     if args is not None and group:
         filled = dict(holes)
         if _fits(args, group.inner, filled):

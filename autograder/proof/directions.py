@@ -35,7 +35,7 @@ class Directions:
     ) -> None:
         self.exercise, self.granted, self.pace, self.rulings = exercise, granted, pace, rulings
         self.prover = exercise.prover()
-        self.outline = Outline(self.prover.is_positive, unfolds=True, multiplies=True)
+        self.outline = Outline(self.prover.is_positive, unfolds=lambda _: True, multiplies=True)
         self.wanted = [(goal.premise, goal.conclusion)]
         self.wanted += [(goal.conclusion, goal.premise)] if goal.both_ways else []
         self.shared = Strand(exercise, self.prover, _NO_GOAL, granted=granted, pace=None, rulings=rulings)

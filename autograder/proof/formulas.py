@@ -42,7 +42,9 @@ def comparison(exercise: Exercise, answer: str, key: str, form: str) -> FormulaR
     with suppress(Undecided, Exhausted), allowance(STEP_EFFORT):
         prover = exercise.prover()
         if prover.prove(claim, Context()):
-            if form and not _has_form(Outline(prover.is_positive, unfolds=False, multiplies=True), given, form):
+            if form and not _has_form(
+                Outline(prover.is_positive, unfolds=lambda _: False, multiplies=True), given, form
+            ):
                 return FormulaReport(Verdict.LEAP, read.latex, f"It has the right value. Now write it {FORMS[form]}.")
             return FormulaReport(Verdict.PROVED, read.latex)
     return FormulaReport(Verdict.UNVERIFIED, read.latex, "It could be neither shown right nor shown wrong.")

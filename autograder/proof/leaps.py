@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from autograder.kernel import GIBBS, JENSEN, Clarity, Evidence, Undecided
 from autograder.proof.target import Target, is_inequality, sides
-from autograder.proof.work import Events, Size, family_of, without_padding
+from autograder.proof.work import Events, Size, family_of, is_definition, without_padding
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
 from autograder.terms.walk import addends, free_vars
@@ -16,7 +16,8 @@ LARGE_SHARE = 0.8
 NEARLY_ALL = 0.9
 # In a long problem a step is also too much if it is long both outright and for that problem.
 LONG_STEP, LONG_SHARE = 3.55, 0.7
-LAST_STEP = 2.4  # What may be left to a step that is the goal itself.
+# The work and the share that may be left to the step that completes a proof: less if it opens all the definitions.
+LAST_STEP, OPENING_LAST_STEP = (2.4, 0.55), (1.5, 0.4)
 MOST_DEFINITIONS = 0.5
 _ROUNDING = 1e-3
 
@@ -31,8 +32,8 @@ class Pace:
     work: float = 0.0
     definitions: float = 0.0
 
-    def widened(self, size: Size) -> "Pace":
-        opened = size.definitions if size.share > LARGE_SHARE else 0.0
+    def widened(self, size: Size, *, is_last: bool) -> "Pace":
+        opened = size.definitions if size.share > (OPENING_LAST_STEP[1] if is_last else LARGE_SHARE) else 0.0
         return Pace(max(self.work, size.work), max(self.definitions, opened))
 
 
@@ -41,29 +42,49 @@ class Leaps:
         """With no `pace`, no equation is too large a step: that is how a model proof is measured."""
         self.target, self.prover, self.outline, self.pace = target, target.prover, target.outline, pace
         self.hypotheses, self.largest = hypotheses, Pace()
+        self._idle: dict[tuple[n.Symbol, Claim], bool] = {}
 
     def objection(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> str:
         if self.outline.follows(claim, earlier):
             return ""
         if is_inequality(self.target.claim):
             return HIDES_ARGUMENT if is_inequality(claim) and self._hides(claim, evidence, earlier) else ""
-        return SKIPS_WORK if self._skips(claim) else ""
+        if is_inequality(claim) and not self.prover.is_evident(
+            Claim(n.Compare("=", sides(claim)[0], sides(claim)[1]), claim.where)
+        ):
+            return ""  # A side fact, and no equation in disguise.
+        return SKIPS_WORK if self._skips(claim, earlier) else ""
 
-    def _skips(self, claim: Claim) -> bool:
+    def record(self, claim: Claim) -> None:
+        """Count a sound step's work as done. Copying out what was given is not work."""
+        target = self.target
+        events = target.done_by(claim) - target.covered
+        if is_inequality(claim) or all(map(is_definition, events)) or self.outline.follows(claim, target.given):
+            return
+        opened = {symbol: own for symbol, own in self._opened(claim).items() if own & events & target.load.work}
+        target.covered |= events.difference(*(own for symbol, own in opened.items() if self._is_idle(symbol, claim)))
+
+    def _is_idle(self, symbol: n.Symbol, claim: Claim) -> bool:
+        """Whether a step holds whatever the name stands for, as when it cancels."""
+        if (symbol, claim) not in self._idle:
+            self._idle[symbol, claim] = self.prover.is_evident_without(symbol, claim, self.hypotheses)
+        return self._idle[symbol, claim]
+
+    def _skips(self, claim: Claim, earlier: Sequence[Claim]) -> bool:
         target, pace = self.target, self.pace
         events = target.done_by(claim)
         opened = {} if is_inequality(claim) else self._opened(claim)
         # Which definitions a step needs is costly to learn, so ask only where the answer could matter.
-        if pace and not any(
-            self._is_too_much(claim, guess, pace) for guess in (events, events.union(*opened.values()))
-        ):
+        guesses = (events, events.union(*opened.values()))
+        if pace and not any(self._is_too_much(claim, guess, pace, earlier) for guess in guesses):
             return False
-        # A name on both sides may hide the whole proof, and one on a single side may simply cancel.
-        idle = [symbol for symbol in opened if self.prover.is_evident_without(symbol, claim, self.hypotheses)]
+        # A name on both sides may hide the whole proof.
+        idle = [symbol for symbol in opened if self._is_idle(symbol, claim)]
         events = events.union(*(own for symbol, own in opened.items() if symbol not in idle))
         events = events.difference(*(opened[symbol] - target.load.definitions for symbol in idle))
-        self.largest = self.largest.widened(target.load.size(events, target.covered))
-        return pace is not None and self._is_too_much(claim, events, pace)
+        size = target.load.size(events, target.covered)
+        self.largest = self.largest.widened(size, is_last=pace is None and target.is_completed([*earlier, claim]))
+        return pace is not None and self._is_too_much(claim, events, pace, earlier)
 
     def _opened(self, claim: Claim) -> dict[n.Symbol, Events]:
         """The goal's definitions that a step mentions, each with the work of opening it."""
@@ -76,7 +97,7 @@ class Leaps:
                     found[symbol] = frozenset(self.prover.work(own)[1])
         return found
 
-    def _is_too_much(self, claim: Claim, events: Events, pace: Pace) -> bool:
+    def _is_too_much(self, claim: Claim, events: Events, pace: Pace, earlier: Sequence[Claim]) -> bool:
         target, load = self.target, self.target.load
         size = load.size(events, target.covered)
         if size.is_routine:
@@ -86,12 +107,16 @@ class Leaps:
             most = min(most, max(LONG_STEP, LONG_SHARE * load.total))
         if size.work > max(pace.work, SMALL_STEP, most) + _ROUNDING:
             return True
-        if size.work > max(pace.work, LAST_STEP) + _ROUNDING and target.is_goal(claim):
+        opens_most = size.definitions > max(pace.definitions, MOST_DEFINITIONS) + _ROUNDING
+        opens_all = opens_most and size.definitions == 1 and len(load.definitions) > 1
+        least_work, least_share = OPENING_LAST_STEP if opens_all else LAST_STEP
+        is_long = size.work > (least_work if opens_all else max(pace.work, least_work) + _ROUNDING)
+        if is_long and size.share > least_share and target.is_completed([*earlier, claim]):
             return True
         if size.share <= LARGE_SHARE:
             return False
         if len(load.definitions) > 1 or (load.definitions and size.work >= SMALL_STEP):
-            return size.definitions > max(pace.definitions, MOST_DEFINITIONS) + _ROUNDING
+            return opens_most
         return self._length(claim) <= self._length(target.claim) and target.is_goal(claim)
 
     def _length(self, claim: Claim) -> int:
@@ -100,12 +125,17 @@ class Leaps:
 
     def _hides(self, claim: Claim, evidence: Evidence, earlier: Sequence[Claim]) -> bool:
         target = self.target
-        compares = all(self.outline.form(side).atoms for side in sides(claim))
+        compares = all(form.atoms for side in sides(claim) for form in self.prover.work(side, claim.where)[0])
         if evidence.clarity == Clarity.HIDDEN and (evidence.lemmas or not compares):
             return target.settles(claim)
         if not target.is_goal(claim):
-            hinted = evidence.clarity == Clarity.HINTED and JENSEN in evidence.lemmas
-            return hinted and self._parts(claim) <= self._parts(target.claim) and target.settles(claim)
+            kinds = (n.Log,) if evidence.clarity == Clarity.GUESSED else (n.Log, n.Big)
+            hinted = evidence.clarity != Clarity.SHOWN and JENSEN in evidence.lemmas
+            return (
+                hinted
+                and self._parts(claim, kinds) <= self._parts(target.claim, (n.Log, n.Big))
+                and target.settles(claim)
+            )
         if evidence.clarity != Clarity.SHOWN:
             return True
         if any(free_vars(used.statement) for used in evidence.used) or self.outline.follows(claim, list(evidence.used)):
@@ -113,10 +143,10 @@ class Leaps:
         cited = GIBBS in evidence.lemmas or evidence.used.intersection(earlier)
         return bool(cited) and not target.is_linked(evidence.used)
 
-    def _parts(self, claim: Claim) -> set[frozenset[object]]:
+    def _parts(self, claim: Claim, kinds: tuple[type, ...]) -> set[frozenset[object]]:
         """The values of its sums and logarithms, up to constants. A step with no new one is the goal, reworded."""
         found: set[frozenset[object]] = set()
-        for part in self.prover.closed_parts(claim):
+        for part in (part for part in self.prover.closed_parts(claim) if isinstance(part, kinds)):
             with suppress(Undecided):
                 rows = (row for form in self.prover.work(part)[0] for row in form.terms)
                 found.add(

@@ -104,13 +104,13 @@ class Strand:
         try:
             with allowance(STEP_EFFORT):
                 judged = self._judge(judged, link)
-        except Exhausted:
+        except (Exhausted, Undecided):
             judged = self._refuted(judged, link) or (judged if self.sound() else self._unproved(judged))
         judged = ruled(judged, self.rulings)
         self.judged.append(judged)
         if judged.verdict == Verdict.PROVED and judged.claim:
             with suppress(Exhausted), allowance(SIDE_EFFORT):
-                self.target.record(judged.claim)
+                self.leaps.record(judged.claim)
         return judged
 
     def _judge(self, judged: Judged, link: Link) -> Judged:

@@ -1,12 +1,12 @@
 """One thing to be shown: whether the steps reach it, and how much of its work they have done."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
 
 from autograder.kernel import Outline, Prover, Undecided
-from autograder.proof.work import Events, Workload, done_by, is_definition
+from autograder.proof.work import Events, Workload, done_by, family_of, is_definition
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim, Derive
 from autograder.terms.walk import children, free_vars, is_continuous, unfolded
@@ -33,16 +33,19 @@ class Target:
     def __init__(self, prover: Prover, goal: Claim | Derive, given: Sequence[Claim], granted: Sequence[Claim]) -> None:
         self.prover, self.goal, self.given = prover, goal, given
         self.claim = goal if isinstance(goal, Claim) else Claim(n.Compare("=", goal.term, n.ZERO))
-        self.outline = self._outline()
+        self.outline = self._outline(lambda _: True)
         self.granted: Events = frozenset().union(*map(self.done_by, granted))
         # A hypothesis that a cited result used may well be needed again.
         spared = {event for event in self.granted if event[0] != "hypothesis"}
         self.load = Workload(self.done_by(self.claim) - spared, sides(self.claim))
+        # To reach the goal, its own names may be left open. Opening an inner one is a step that must be written.
+        inner = {family for family, _ in self.load.work if not is_inequality(self.claim)}
+        self.strict = self._outline(lambda term: family_of(term) not in inner)
         self.covered: Events = frozenset()
 
-    def _outline(self) -> Outline:
+    def _outline(self, opens: Callable[[n.Term], bool]) -> Outline:
         """The most forgiving one in which the goal still says something."""
-        for unfolds, multiplies in ((True, True), (True, False), (False, False)):
+        for unfolds, multiplies in ((opens, True), (opens, False), (lambda _: False, False)):
             outline = Outline(self.prover.is_positive, unfolds=unfolds, multiplies=multiplies)
             if not outline.follows(self.claim, []):
                 break
@@ -60,7 +63,7 @@ class Target:
 
     def is_goal(self, claim: Claim) -> bool:
         """The goal as it stands, or with definitions opened and terms moved."""
-        return self.result([claim], bridged=False) is not None
+        return self.is_completed([claim])
 
     def settles(self, claim: Claim) -> bool:
         """Whether nothing but algebra lies between this inequality and the goal."""
@@ -74,25 +77,27 @@ class Target:
             return any(evidence and evidence.used for evidence in found)
         return False
 
-    def record(self, claim: Claim) -> None:
-        """Count a sound step's work as done. Copying out what was given is not work."""
-        if is_inequality(claim):
-            return
-        events = self.done_by(claim)
-        if not all(map(is_definition, events)) and not self.outline.follows(claim, self.given):
-            self.covered |= events
-
-    def result(self, claims: Sequence[Claim], *, bridged: bool = True) -> Claim | None:
+    def result(self, claims: Sequence[Claim]) -> Claim | None:
         """The goal, or the derived formula, if these claims lead to it."""
-        terms = list(dict.fromkeys(side for claim in claims if not claim.where for side in sides(claim)))
-        goals = self._wordings
-        if isinstance(self.goal, Derive):
-            closed = [term for term in terms if is_closed(term, self.goal.allowed)]
-            goals = [Claim(n.Compare("=", self.goal.term, term)) for term in reversed(closed)]
-        found = next((goal for goal in goals if self.outline.follows(goal, claims)), None)
-        if found is None and bridged and goals and (bridges := self._bridges(terms)):
-            found = next((goal for goal in goals if self.outline.follows(goal, [*claims, *bridges])), None)
+        goals = self._goals(claims)
+        found = self._joined(claims, goals, self.strict)
+        if found is None and goals and (bridges := self._bridges(_terms(claims))):
+            found = self._joined([*claims, *bridges], goals, self.strict)
         return found and (self.goal if isinstance(self.goal, Claim) else found)
+
+    def is_completed(self, claims: Sequence[Claim]) -> bool:
+        """Whether nothing but definitions and arithmetic lies between these claims and the goal."""
+        return self._joined(claims, self._goals(claims), self.outline) is not None
+
+    def _goals(self, claims: Sequence[Claim]) -> list[Claim]:
+        if isinstance(self.goal, Claim):
+            return self._wordings
+        closed = [term for term in _terms(claims) if is_closed(term, self.goal.allowed)]
+        return [Claim(n.Compare("=", self.goal.term, term)) for term in reversed(closed)]
+
+    @staticmethod
+    def _joined(claims: Sequence[Claim], goals: list[Claim], outline: Outline) -> Claim | None:
+        return next((goal for goal in goals if outline.follows(goal, claims)), None)
 
     @cached_property
     def _wordings(self) -> list[Claim]:
@@ -112,11 +117,19 @@ class Target:
         for term in dict.fromkeys((*sides(self.claim), *terms)):
             with suppress(Undecided):
                 forms, events = self.prover.work(term)
-                work = frozenset(event for event in events if not is_definition(event) and event[0] not in _BOOKKEEPING)
+                work = frozenset(
+                    event
+                    for event in events
+                    if event[0] not in _BOOKKEEPING and (event in self.load.work or not is_definition(event))
+                )
                 alike.setdefault((forms, work), []).append(term)
         if any(set(sides(self.claim)) <= set(group) for group in alike.values()):
             return []
         return [Claim(n.Compare("=", *pair)) for group in alike.values() for pair in combinations(group, 2)]
+
+
+def _terms(claims: Sequence[Claim]) -> list[n.Term]:
+    return list(dict.fromkeys(side for claim in claims if not claim.where for side in sides(claim)))
 
 
 def is_closed(term: n.Term, allowed: Iterable[n.Symbol] | None) -> bool:

@@ -140,6 +140,12 @@ def test_a_prime_is_not_read_as_a_derivative_by_what_the_definition_also_holds()
     assert derivative.at.symbol.name == "t"
 
 
+def test_a_negative_power_of_a_bare_name_multiplies_the_bracket_after_it():
+    (bare,) = lines("log-partition", r"$$Z^{-2} (\sum_x m(x))^2 = 0$$")
+    (full,) = lines("log-partition", r"$$Z(\lambda)^{-2} \cdot (\sum_x m(x))^2 = 0$$")
+    assert bare.claim == full.claim
+
+
 def test_a_line_is_where_its_relation_stands():
     text = "Words\n\\begin{align}\na +\nb\n&= c \\\\\n&\\quad + x\n\\le 1\n\\end{align}"
     assert [line.line for line in lines("reals", text)] == [5, 7]
