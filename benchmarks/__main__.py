@@ -33,7 +33,7 @@ PARTS = (
 @click.option("--few", default=12, show_default=True, help="The class for plots, data, long and training.")
 @click.option("--repeats", default=3, show_default=True, help="Runs of each short command, of which the best counts.")
 def main(parts: tuple[str, ...], students: int, few: int, repeats: int) -> None:
-    """Run these parts, or all of them, which takes about half an hour on two cores."""
+    """Run these parts, or all of them, which takes about 25 minutes on two cores."""
     click.echo(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()},"
         f" nbgrader {version('nbgrader')}"

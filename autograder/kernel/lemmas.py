@@ -117,12 +117,8 @@ class View:
             yield Claim(substitute(general.statement, values), where)
 
     def log_bounds(self) -> Iterator[Suggestion]:
-        # The bound is what is summed on a side that has no logarithm left.
-        bounded = any(
-            has_sum(side) and not any(isinstance(part, n.Log | n.Named) for part, _ in sites(side))
-            for side in self.sides
-        )
-        shown = self.pointwise or bounded or not any(map(has_sum, self.sides))
+        # Under a sum it is shown only term by term: the totals may agree though the terms do not.
+        shown = self.pointwise or not any(map(has_sum, self.sides))
         clarity = self._clarity(Clarity.HINTED if shown else Clarity.HIDDEN)
         return (Suggestion(claim, LOG_BOUND, clarity) for claim in self.instances(_LOG_BOUND, [_U]))
 

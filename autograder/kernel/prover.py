@@ -25,7 +25,7 @@ from autograder.kernel.normal_form import new_index, normal
 from autograder.kernel.polynomials import Poly
 from autograder.kernel.scope import Event, Sign
 from autograder.kernel.search import WANTED, Goal, combine
-from autograder.kernel.shapes import linear_parts, multiplied, spelled_out
+from autograder.kernel.shapes import has_sum, linear_parts, multiplied, spelled_out
 from autograder.kernel.signs import has_sign
 from autograder.terms import nodes as n
 from autograder.terms.statements import Claim
@@ -237,6 +237,7 @@ class _Attempt:
                     seen += self._allowed(self._lemma_tools([replace(found, clarity=clarity)]))
         yield self._search([*known, *seen], elementary=True)
         yield short
+        yield self._search([*known, *self._inside_logarithms(statement)], elementary=False, moves=1)
         suggested += self._suggested(View(self.root, self.claim, None))
         if statement.op in ("<", ">"):
             suggested += self._lemma_tools(self.view.log_bound_equalities())
@@ -260,17 +261,41 @@ class _Attempt:
             whole = n.Mul((n.Indicator(big.where), big.body)) if big.where else big.body
             return substitute(whole, {big.var: index})
 
-        bodies = (n.Add(tuple(multiplied([*factors, body(big)]) for factors, big in side if big)) for side in sides)
-        rests = (n.Add((n.ZERO, *(multiplied(factors) for factors, big in side if not big))) for side in sides)
+        bodies = [n.Add(tuple(multiplied([*factors, body(big)]) for factors, big in side if big)) for side in sides]
+        rests = [n.Add((n.ZERO, *(multiplied(factors) for factors, big in side if not big))) for side in sides]
         weak: n.Relation = "<=" if statement.op in ("<", "<=") else ">="
         with suppress(Undecided, Exhausted), allowance(2 * ROUTE_EFFORT):
-            if self.prover.is_evident(Claim(n.Compare(weak, *rests), self.claim.where)):
-                found = self.prover.prove(Claim(n.Compare(statement.op, *bodies), self.claim.where), self.context)
+            ways = [bodies]
+            if not self.prover.is_evident(Claim(n.Compare(weak, rests[0], rests[1]), self.claim.where)):
+                # What stands outside the sums is spread over them by a distribution.
+                weights = [n.App(symbol, (index,)) for symbol in self._distributions_over([index])]
+                ways = [
+                    [n.Add((own, n.Mul((rest, weight)))) for own, rest in zip(bodies, rests, strict=True)]
+                    for weight in weights
+                ]
+            for left, right in ways:
+                found = self.prover.prove(Claim(n.Compare(statement.op, left, right), self.claim.where), self.context)
                 if found and all(lemma in self.context.allowed for lemma in found.lemmas):
                     from_premises = found.used.intersection(self.context.premises) and not found.lemmas
                     hidden = found.lemmas and found.clarity == Clarity.HIDDEN
                     return found if from_premises or hidden else replace(found, clarity=Clarity.HINTED)
         return None
+
+    def _inside_logarithms(self, statement: n.Compare) -> Iterator[Tool]:
+        """Compare, term by term, the sums that stand in a logarithm on each side."""
+        left, right = (
+            [
+                part.arg
+                for part in subterms(side)
+                if isinstance(part, n.Log) and has_sum(part.arg) and not free_vars(part)
+            ]
+            for side in (statement.left, statement.right)
+        )
+        if len(left) == len(right) == 1:
+            for inner in (n.Compare("<=", left[0], right[0]), n.Compare(">=", left[0], right[0])):
+                if found := self._term_by_term(inner):
+                    yield from self.prover.tools(Claim(_logged(inner), self.claim.where), found)
+                    return
 
     def _equality_routes(self, statement: n.Term) -> Iterator[Evidence | None]:
         known = [*self.premises, *self.given]

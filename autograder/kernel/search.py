@@ -32,7 +32,7 @@ from autograder.kernel.sums import summed
 
 BEAM = 6
 REMAINDERS_TRIED = 4
-ANCHORS = 2
+ANCHORS = 6
 WANTED = {"=": Sign.ZERO, ">=": Sign.NONNEGATIVE, ">": Sign.POSITIVE}
 
 
@@ -176,7 +176,7 @@ def _multipliers(scope: Scope, target: Poly, fact: Fact) -> Iterator[Poly]:
     ((wanted, value),) = target
     present = dict(wanted)
     terms = sorted(scope.settle(fact.poly), key=lambda term: (-_heft(term[0]), -len(term[0])))
-    for monomial, own in terms[: ANCHORS if len(terms) > 4 else None]:
+    for monomial, own in terms[:ANCHORS]:
         spend()
         anchor = max(
             (pair for pair in monomial if pair[0].kind != "ind"),

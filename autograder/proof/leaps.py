@@ -14,8 +14,6 @@ from autograder.terms.walk import addends, free_vars
 SMALL_STEP = 2.0  # Two ideas at once are never too much, whatever the problem.
 LARGE_SHARE = 0.8
 NEARLY_ALL = 0.9
-# In a long problem a step is also too much if it is long both outright and for that problem.
-LONG_STEP, LONG_SHARE = 3.55, 0.7
 # The work and the share that may be left to the step that completes a proof: less if it opens all the definitions.
 LAST_STEP, OPENING_LAST_STEP = (2.4, 0.55), (1.5, 0.4)
 MOST_DEFINITIONS = 0.5
@@ -102,10 +100,7 @@ class Leaps:
         size = load.size(events, target.covered)
         if size.is_routine:
             return False
-        most = NEARLY_ALL * load.total
-        if len(free_vars(claim.statement)) <= len(free_vars(target.claim.statement)):
-            most = min(most, max(LONG_STEP, LONG_SHARE * load.total))
-        if size.work > max(pace.work, SMALL_STEP, most) + _ROUNDING:
+        if size.work > max(pace.work, SMALL_STEP, NEARLY_ALL * load.total) + _ROUNDING:
             return True
         opens_most = size.definitions > max(pace.definitions, MOST_DEFINITIONS) + _ROUNDING
         opens_all = opens_most and size.definitions == 1 and len(load.definitions) > 1
@@ -115,8 +110,10 @@ class Leaps:
             return True
         if size.share <= LARGE_SHARE:
             return False
-        if len(load.definitions) > 1 or (load.definitions and size.work >= SMALL_STEP):
+        if len(load.definitions) > 1:
             return opens_most
+        if load.definitions and size.work >= SMALL_STEP:
+            return opens_most and target.is_completed([*earlier, claim])
         return self._length(claim) <= self._length(target.claim) and target.is_goal(claim)
 
     def _length(self, claim: Claim) -> int:

@@ -113,6 +113,7 @@ RULES = [
     ("sums", r"(\frac{1}{N} \sum_i w_i)^3 \le \frac{1}{N} \sum_i w_i^3", r"(\frac{1}{N} \sum_i a_i)^3 \le \frac{1}{N} \sum_i a_i^3", r"(\sum_i a_i)^2 \le \sum_i a_i^2"),
     ("sums", r"f(\frac{1}{N} \sum_i a_i) \le \frac{1}{N} \sum_i f(a_i)", r"f(\frac{1}{N} \sum_i a_i) \ge \frac{1}{N} \sum_i f(a_i)", r"f(\sum_i b_i a_i) \le \sum_i b_i f(a_i)"),
     ("sums", r"(\frac{1}{N} \sum_j a_j - b_i)^2 \le \frac{1}{N} \sum_j (a_j - b_i)^2", r"(\frac{1}{N} \sum_j a_j - b_i)^2 \le \frac{1}{N} \sum_i (a_i - b_i)^2"),
+    ("sums", r"\ln \sum_x \sqrt{q(x) r(x)} \le \ln \sum_x \frac{q(x) + r(x)}{2}", r"\ln \sum_x \sqrt{q(x) r(x)} < \ln \sum_x \frac{q(x) + r(x)}{2}", r"\sum_x \ln r(x) \le \sum_x r(x) - 1 - \sum_x 1"),
     ("sums", r"KL(p\|q) \ge 0", r"KL(q\|p) \ge 0", r"KL(p\|q) > 0", r"\sum_x q(x) \ln \frac{q(x)}{r(x)} \ge 0"),
     ("sums", r"(\sum_i a_i b_i)^2 \le \sum_i a_i^2 \sum_j b_j^2", r"(\sum_i a_i b_i)^2 \le \sum_i a_i^2 b_i^2"),
     ("joint", r"\sum_y p(y \mid x) = 1", r"\sum_x p(y \mid x) = 1", r"\sum_x p(x,y) = 1", r"p(x,y) = p(x) p(y)"),

@@ -45,6 +45,7 @@ def test_jensen_the_wrong_way_round_loses_marks_with_a_counterexample(book):
         ("softmax-bound", [r"KL(q||s) \ge 0", r"\sum_i q_i z_i + \tau H(q) \le \tau\log Z"]),
         ("elbo", [r"-\ln \int p(D|\theta)\alpha(\theta)d\theta \le -E_\beta[\ln p(D|\theta)] + KL(\beta||\alpha)"]),
         ("averaging", [r"L(\bar h(x),t) \le \frac1m\sum_i L(h_i(x),t)"]),
+        ("kl-nonneg", [r"-KL(p||q) = \sum_x p(x) \log_2\frac{q(x)}{p(x)} \le \sum_x (q(x) - p(x)) = 0"]),
         ("kl-nonneg", [r"KL(p||q) \ge 0 \quad\text{Jensen}"]),
         ("adaboost", [r"\sum_{i \in E} w'_i = \sum_{i \notin E} w'_i", r"err'_t = 1/2"]),
         ("gibbs-equality", [r"KL(p\|q) = 0 \iff p = q"]),
